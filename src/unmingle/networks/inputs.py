@@ -1,0 +1,26 @@
+"""What the networks are shown. Training and separation both come through here."""
+
+import numpy as np
+
+from unmingle.arrays import Floats
+
+#: A frame's level is judged against this many frames, itself and those before: about a second.
+LEVEL_FRAMES = 64
+# Cells more than 60 dB below the mean cell all look alike.
+_RANGE = np.float32(1e-6)
+
+
+def log_spectrum(features: Floats) -> Floats:
+    """``(frames, bands)`` magnitudes as log power against the recent past, in about ±2."""
+    energy = np.einsum("tb,tb->t", features, features, dtype=np.float64) / features.shape[1]
+    level = np.convolve(energy, np.full(LEVEL_FRAMES, 1 / LEVEL_FRAMES))[: len(energy)]
+    relative = features / np.sqrt(np.where(level > 0, level, 1)).astype(np.float32)[:, None]
+    spectrum: Floats = np.log(relative * relative + _RANGE) * np.float32(0.25) + np.float32(1.25)
+    return spectrum
+
+
+def profile(dictionary: Floats) -> Floats:
+    """A voice in brief: the log of its mean atom, whose ripple shows the range of its pitch."""
+    shape = np.log(dictionary.mean(axis=0) + np.float32(1e-3))
+    centred: Floats = shape - shape.mean()
+    return centred

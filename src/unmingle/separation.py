@@ -1,0 +1,49 @@
+"""Separating one recording, into memory or from file to file."""
+
+import os
+from pathlib import Path
+
+from unmingle.audio.reading import AudioInput, open_audio
+from unmingle.outputs import check_folder
+from unmingle.planning import Request, plan_for
+from unmingle.progress import Progress, no_progress
+from unmingle.result import Result
+from unmingle.saving import Saving, save_tracks
+from unmingle.threads import default_threads
+from unmingle.voices.cast import Voices, cast_of
+
+
+def separate(
+    audio: AudioInput,
+    voices: Voices = None,
+    *,
+    sample_rate: int | None = None,
+    speakers: int | None = None,
+    labels: str | os.PathLike[str] | None = None,
+    refine: bool = True,
+    threads: int | None = None,
+    progress: Progress = no_progress,
+) -> Result:
+    """Give each person in a recording a track of their own.
+
+    ``audio`` is a file, or an array shaped ``(frames,)`` or ``(frames, channels)`` at
+    ``sample_rate``. Each of ``voices`` gets a track under its name. ``speakers`` is the number of
+    people; those beyond the named are found. ``labels`` is an RTTM or Audacity file with some or
+    all of the turns. ``refine=False`` gives plain NMF.
+
+    >>> separate("talk.wav", [ann, bob]).save("tracks")
+    """
+    recording = open_audio(audio, sample_rate)
+    labels = None if labels is None else Path(labels)
+    request = Request(cast_of(voices), speakers, labels, refine, threads or default_threads())
+    return Result.of(plan_for(recording, request, progress), request.threads, progress)
+
+
+def separate_file(
+    path: Path, folder: Path, request: Request, saving: Saving, progress: Progress = no_progress
+) -> dict[str, Path]:
+    """Separate from file to file, in memory that does not grow, and give each track's path."""
+    audio = open_audio(path)
+    check_folder(folder, force=saving.force, inputs=[path])
+    plan = plan_for(audio, request, progress)
+    return save_tracks(plan, plan.blocks(request.threads, progress), folder, saving)

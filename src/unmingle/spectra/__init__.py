@@ -1,0 +1,1 @@
+"""The short-time Fourier transform, filter banks, and what a masker is."""

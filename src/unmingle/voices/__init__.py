@@ -1,0 +1,1 @@
+"""Voices: their recipes, enrolment, file format and identification."""

@@ -1,0 +1,119 @@
+"""Learning a voice from samples of it."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from unmingle import nmf
+from unmingle.arrays import Floats
+from unmingle.audio.reading import Audio, AudioInput, audio_files, open_audio
+from unmingle.errors import UnmingleError
+from unmingle.progress import Progress, no_progress
+from unmingle.spectra.bandwidth import Bandwidth, bandwidth_of
+from unmingle.survey import power_blocks
+from unmingle.threads import single_threaded_products
+from unmingle.voices.recipe import PRESETS, Analyser, Recipe, is_speech
+from unmingle.voices.voice import Voice
+
+SHORTEST_SECONDS = 2.0
+# Five minutes' worth. Of more speech than that, frames are taken evenly.
+_MOST_FRAMES = 18_750
+# With this many frames to each, no atom is a copy of one moment of the enrolment.
+_FRAMES_PER_ATOM = 4
+# The mean frame power of 16-bit dither is about a tenth of this.
+_SILENT_POWER = 1e-9
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One enrolment recording, analysed."""
+
+    audio: Audio
+    #: ``(frames, bands)``, pauses included.
+    features: Floats
+    bandwidth: Bandwidth
+
+
+def enroll(
+    audio: "AudioInput | Sequence[AudioInput]",
+    name: str | None = None,
+    *,
+    preset: str = "default",
+    sample_rate: int | None = None,
+    progress: Progress = no_progress,
+) -> Voice:
+    """Learn a voice from recordings of that person alone: files, folders or arrays.
+
+    Ten seconds will do, and two minutes is better. ``preset`` is ``"default"``, or
+    ``"schmidt2006"`` for the recipe of Schmidt and Olsson's paper.
+
+    >>> ann = enroll(["ann-1.wav", "ann-2.m4a"], name="ann")
+    """
+    if preset not in PRESETS:
+        raise UnmingleError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
+    recipe = PRESETS[preset]
+    recordings = _opened(audio, sample_rate)
+    samples = []
+    with single_threaded_products():
+        for recording in recordings:
+            progress("enrolling", len(samples) / (len(recordings) + 1))
+            samples.append(_analysed(recording, recipe))
+        speech = np.concatenate(
+            [recipe.training_frames(s.features[is_speech(s.features)]) for s in samples]
+        )
+        seconds = round(len(speech) * recipe.hop_seconds, 2)
+        if seconds < SHORTEST_SECONDS:
+            raise _too_short(recordings, seconds)
+        dictionary = learn_dictionary(speech, recipe)
+    progress("enrolling", 1)
+    paths = tuple(recording.path for recording in recordings if recording.path)
+    if name is None:
+        name = paths[0].stem if paths else "voice"
+    widest = max((sample.bandwidth for sample in samples), key=lambda bandwidth: bandwidth.high)
+    return Voice(name, dictionary, recipe, widest, seconds, sources=paths)
+
+
+def learn_dictionary(speech: Floats, recipe: Recipe) -> Floats:
+    """The atoms for these training frames: the recipe's number, or fewer for little speech."""
+    atoms = max(min(recipe.atoms, len(speech) // _FRAMES_PER_ATOM), 1)
+    step = -(-len(speech) // _MOST_FRAMES)
+    return nmf.learn(np.ascontiguousarray(speech[::step]), atoms, recipe.learning)[0]
+
+
+def _opened(audio: "AudioInput | Sequence[AudioInput]", sample_rate: int | None) -> list[Audio]:
+    sources: list[AudioInput] = []
+    for source in audio if isinstance(audio, Sequence) and not isinstance(audio, str) else [audio]:
+        if isinstance(source, str | os.PathLike) and Path(source).is_dir():
+            if not (found := audio_files(Path(source))):
+                raise UnmingleError(f"{source}: has no audio files")
+            sources += found
+        else:
+            sources.append(source)
+    if not sources:
+        raise UnmingleError("give at least one recording to enrol from")
+    return [open_audio(source, sample_rate) for source in sources]
+
+
+def _analysed(audio: Audio, recipe: Recipe) -> Sample:
+    analyser = Analyser(recipe, audio.rate)
+    total = np.zeros(len(analyser.framing.frequencies), np.float32)
+    blocks = []
+    for power in power_blocks(audio, analyser.framing):
+        total += power.sum(axis=0)
+        blocks.append(analyser.features(power))
+    if not blocks:
+        raise _too_short([audio], 0)
+    features = np.concatenate(blocks)
+    if total.sum() < _SILENT_POWER * len(features) or not features.any():
+        raise UnmingleError(f"{audio.name}: is silent, so there is no voice to learn from it")
+    return Sample(audio, features, bandwidth_of(total, analyser.framing.frequencies))
+
+
+def _too_short(recordings: list[Audio], seconds: float) -> UnmingleError:
+    return UnmingleError(
+        f"{', '.join(recording.name for recording in recordings)}: too short, with "
+        f"{seconds:.1f} s of speech; a voice needs {SHORTEST_SECONDS:.0f} s, and 10 s is better"
+    )

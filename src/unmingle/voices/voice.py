@@ -1,0 +1,112 @@
+"""A voice, and its file. docs/formats.md describes the format."""
+
+import hashlib
+import json
+import math
+import os
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from unmingle.arrays import Floats
+from unmingle.errors import UnmingleError
+from unmingle.files import new_file
+from unmingle.nmf import Settings
+from unmingle.spectra.bandwidth import Bandwidth
+from unmingle.voices.recipe import Recipe
+
+FORMAT_VERSION = 1
+SUFFIX = ".voice"
+
+
+@dataclass(frozen=True, eq=False)
+class Voice:
+    """What one person sounds like: spectra in no order, with no times and no phase."""
+
+    name: str
+    #: ``(atoms, bands)``, each of unit norm.
+    dictionary: Floats = field(repr=False)
+    recipe: Recipe = field(repr=False)
+    #: The frequencies that the enrolment held.
+    bandwidth: Bandwidth = field(repr=False)
+    #: How much speech it was learnt from.
+    seconds: float
+    #: The phoneme of each atom, if it was enrolled by phoneme.
+    labels: tuple[str, ...] | None = field(default=None, repr=False)
+    #: The files that it was read or learnt from, which no output may replace. Not stored.
+    sources: tuple[Path, ...] = field(default=(), repr=False)
+
+    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
+        """Write a ``.voice`` file. Without ``force``, an existing file is left alone."""
+        with new_file(Path(path), force=force, inputs=self._audio_sources()) as temporary:
+            temporary.write_bytes(self.to_bytes())
+
+    def to_bytes(self) -> bytes:
+        """The contents of its file."""
+        description = self._description() | {"sha256": self.fingerprint}
+        return safetensors.numpy.save(
+            {"dictionary": np.ascontiguousarray(self.dictionary)},
+            {"unmingle": json.dumps(description, sort_keys=True)},
+        )
+
+    @property
+    def fingerprint(self) -> str:
+        """A digest of all that is stored."""
+        return _digest(self._description(), self.dictionary)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], name: str | None = None) -> "Voice":
+        """Read a ``.voice`` file. Its name is the file's stem unless given."""
+        path = Path(path)
+        if not path.is_file():
+            raise UnmingleError(f"{path}: no such file")
+        try:
+            with safetensors.safe_open(path, "np") as file:
+                stored = json.loads(file.metadata()["unmingle"])
+                if stored["format"] == "voice" and stored["version"] > FORMAT_VERSION:
+                    raise UnmingleError(
+                        f"{path}: was made by a newer unmingle (format {stored['version']}); "
+                        "upgrade to use it"
+                    )
+                dictionary = file.get_tensor("dictionary")
+            if stored.pop("sha256") != _digest(stored, dictionary):
+                raise ValueError("wrong digest")
+            recipe = stored["recipe"]
+            recipe |= {step: Settings(**recipe[step]) for step in ("learning", "separating")}
+            low, high = stored["bandwidth"]
+            return cls(
+                path.stem if name is None else name,
+                dictionary,
+                Recipe(**recipe),
+                Bandwidth(low, math.inf if high is None else high),
+                stored["seconds"],
+                stored["labels"] and tuple(stored["labels"]),
+                (path,),
+            )
+        except OSError as error:
+            raise UnmingleError(f"{path}: {error.strerror or 'cannot be read'}") from error
+        except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
+            raise UnmingleError(f"{path}: is damaged, or not a voice file; enrol again") from error
+
+    def _audio_sources(self) -> list[Path]:
+        return [path for path in self.sources if path.suffix.lower() != SUFFIX]
+
+    def _description(self) -> dict[str, Any]:
+        low, high = self.bandwidth
+        return {
+            "format": "voice",
+            "version": FORMAT_VERSION,
+            "recipe": asdict(self.recipe),
+            "bandwidth": [low, None if math.isinf(high) else high],
+            "seconds": self.seconds,
+            "labels": self.labels,
+        }
+
+
+def _digest(description: dict[str, Any], dictionary: Floats) -> str:
+    text = json.dumps(description, sort_keys=True).encode()
+    return hashlib.sha256(text + dictionary.tobytes()).hexdigest()

@@ -1,0 +1,1 @@
+"""Makes every shipped model. Run its modules from the root of the repository."""
