@@ -9,18 +9,18 @@ import scipy.ndimage
 from training import channels
 from training.channels import ANALYSER, AS_RECORDED, FREQUENCIES, RECIPE, SPEEDS
 from training.corpus import Corpus, Speaker
-from unmingle import nmf
 from unmingle.networks.inputs import log_spectrum, profile
 from unmingle.networks.models import generic_dictionary
 from unmingle.spectra.bandwidth import Bandwidth, bandwidth_of
 from unmingle.spectra.stft import power_of
+from unmingle.voices import enrolment
 from unmingle.voices.mixture_model import MixtureModel
 from unmingle.voices.recipe import MODEL_RATE, is_speech
 
 #: About four seconds.
 FRAMES = 256
 # Half the recipe's iterations and every other frame give dictionaries as good, to 0.1 dB.
-_QUICK_LEARNING = replace(RECIPE.learning, iterations=21)
+_QUICK_RECIPE = replace(RECIPE, learning=replace(RECIPE.learning, iterations=21))
 # A turn holds through pauses of up to 0.4 s.
 _TURN_FRAMES = 25
 _CENTRES = RECIPE.centres
@@ -39,10 +39,9 @@ class Talker:
 
 @dataclass(frozen=True)
 class Example:
-    """One mixture. The first axis of ``shares``, ``profiles`` and ``ideal`` is the voice.
+    """One mixture, with a row for each voice in all but ``spectrum``, ``stranger`` and ``power``.
 
     With a real mask ``m``, a track's squared error is ``sum(power * (m - ideal)²) + residue``.
-    ``ideal``, ``residue`` and ``weight`` have one more row, for ``rest``.
     """
 
     spectrum: np.ndarray
@@ -56,10 +55,10 @@ class Example:
     blind: bool = False
 
 
-def learn_dictionary(spectrum: np.ndarray, seed: int = 0) -> np.ndarray:
+def learn_dictionary(spectrum: np.ndarray) -> np.ndarray:
     features = ANALYSER.features(power_of(spectrum))
     frames = RECIPE.training_frames(features[is_speech(features)])
-    return nmf.learn(frames[:: 1 + len(frames) // 2_500], RECIPE.atoms, _QUICK_LEARNING, seed=seed)[0]
+    return enrolment.learn_dictionary(frames[:: 1 + len(frames) // 2_500], _QUICK_RECIPE)
 
 
 def enrol(corpus: Corpus, speaker: Speaker, random: np.random.Generator) -> Talker:
@@ -80,6 +79,11 @@ def enrol(corpus: Corpus, speaker: Speaker, random: np.random.Generator) -> Talk
     if random.random() < 0.12:
         spectrum += channels.noise(corpus, len(spectrum), random) * _gain(random.uniform(-25, -8))
     return Talker(speaker.name, speed, unheard, learn_dictionary(spectrum))
+
+
+def unenrolled(speaker: Speaker, random: np.random.Generator) -> Talker:
+    speed = int(random.integers(len(SPEEDS)))
+    return Talker(speaker.name, speed, speaker.samples, _generic())
 
 
 def mix(corpus: Corpus, pool: list[Talker], voices: int, random: np.random.Generator) -> Example:
@@ -125,15 +129,15 @@ def example(
     sources: np.ndarray, dictionaries: list[np.ndarray], bandwidth: Bandwidth, weight: np.ndarray
 ) -> Example:
     """Describe the sum of ``sources``: one spectrum for each voice, then one for ``rest``."""
-    mixture = sources.sum(axis=0)
+    mixture, sources = sources.sum(axis=0), sources[:-1]
     features = ANALYSER.features(power_of(mixture))
     power = features**2
     total = power.sum() + 1e-20
     cross = ANALYSER.bands.gather(sources.real * mixture.real + sources.imag * mixture.imag)
     ideal = np.clip(cross / (power + 1e-20), -20, 20)
     energy = np.array([np.vdot(source, source).real for source in sources])
-    shares = np.zeros_like(ideal)
-    profiles = np.zeros((len(sources) - 1, RECIPE.bands), np.float32)
+    shares = np.zeros((len(sources) + 1, *features.shape), np.float32)
+    profiles = np.zeros((len(sources), RECIPE.bands), np.float32)
     if dictionaries:
         heard = bandwidth.select(_CENTRES)
         model = MixtureModel([*dictionaries, _generic()], RECIPE.separating, heard)
@@ -147,13 +151,13 @@ def example(
         power=power / total,
         ideal=ideal,
         residue=np.maximum(energy - (cross * ideal).sum(axis=(1, 2)), 0) / total,
-        weight=weight.astype(np.float32),
+        weight=weight[:-1].astype(np.float32),
         blind=not dictionaries,
     )
 
 
 def set_aside_examples(corpus: Corpus, voices: int) -> list[Example]:
-    """Every pair of the set-aside readers, four times, enrolled from another chapter."""
+    """Every pair of the set-aside readers, twice each way, enrolled from another chapter."""
     framing = SPEEDS[AS_RECORDED]
     length = FRAMES * framing.hop + framing.lead
     random = np.random.default_rng(0)

@@ -1,0 +1,78 @@
+"""The training loop that every network shares: seeded rounds of fresh data, and checkpoints."""
+
+import argparse
+import time
+from collections.abc import Callable, Iterator
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+_WARM_STEPS = 60
+# The rate holds for this share of a run, and then falls in a straight line to nothing.
+_STEADY_SHARE = 0.35
+
+
+def add_run_options(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    parser.add_argument("--steps", type=int, help="train for so many, not the shipped model's")
+    parser.add_argument("--seed", type=int, default=0)
+    return parser
+
+
+def optimise(
+    network: nn.Module,
+    loss: Callable[..., Tensor],
+    batches: Callable[[np.random.Generator], Iterator[list[Tensor]]],
+    judge: Callable[[], str],
+    *,
+    checkpoint: Path,
+    steps: int,
+    rate: float,
+    seed: int,
+) -> None:
+    """Train to ``steps``, from ``checkpoint`` if it exists. Each call of ``batches`` is a round."""
+    layers = [m.weight for m in network.modules() if isinstance(m, nn.Linear)]
+    rest = [p for p in network.parameters() if not any(p is layer for layer in layers)]
+    optimisers = [
+        torch.optim.Muon(layers, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0, fused=True),
+    ]
+    parts = [network, *optimisers]
+    step = first_round = 0
+    if checkpoint.exists():
+        saved = torch.load(checkpoint, DEVICE)
+        step, first_round = saved["step"], saved["round"]
+        for part, state in zip(parts, saved["states"], strict=True):
+            part.load_state_dict(state)
+    compiled = torch.compile(loss, dynamic=False)
+    for number in count(first_round):
+        if step >= steps:
+            return
+        start, losses = time.process_time(), []
+        for batch in batches(np.random.default_rng([seed, number])):
+            share = min((step + 1) / _WARM_STEPS, 1, (1 - step / steps) / (1 - _STEADY_SHARE))
+            with torch.autocast(DEVICE.type, torch.bfloat16):
+                value = compiled(*(part.to(DEVICE) for part in batch))
+            value.backward()
+            nn.utils.clip_grad_norm_(network.parameters(), 10.0, error_if_nonfinite=True)
+            for optimiser in optimisers:
+                optimiser.param_groups[0]["lr"] = rate * share
+                optimiser.step()
+                optimiser.zero_grad()
+            losses.append(value.item())
+            if (step := step + 1) == steps:
+                break
+        state = {"step": step, "round": number + 1, "states": [p.state_dict() for p in parts]}
+        torch.save(state, checkpoint.with_suffix(".new"))
+        checkpoint.with_suffix(".new").replace(checkpoint)
+        with torch.no_grad():
+            verdict = judge()
+        seconds = time.process_time() - start
+        print(f"step {step}: loss {np.mean(losses):.2f}, {verdict} ({seconds:.0f} s)", flush=True)
+
+
+def weights_in(checkpoint: Path) -> dict[str, Tensor]:
+    return torch.load(checkpoint, "cpu")["states"][0]

@@ -1,0 +1,161 @@
+"""Train a separating network, and write it into the package.
+
+python -m training.separators refiner|live|blind
+
+The live and the blind network start from the refiner's checkpoint.
+"""
+
+import argparse
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from training import mixtures
+from training.corpus import Corpus, add_folder_options
+from training.mixtures import Example
+from training.network import Design, Inputs, Separator
+from training.optimising import DEVICE, add_run_options, optimise, weights_in
+
+#: Voices in a batch, from however many mixtures.
+_SLOTS = 20
+_TALKERS = 170
+_MIXTURES = 1_300
+# Making a mixture costs about as much as learning from it once.
+_REPEATS = 4
+# No credit for an SNR past 27 dB, or for a track more than 38 dB below its mixture.
+_ENOUGH, _SILENT = 2e-3, 1.5e-4
+_STAGE_WEIGHTS = (0.1, 0.15, 1.0)
+
+
+@dataclass(frozen=True)
+class Course:
+    design: Design
+    #: How often a mixture has no voice enrolled, one, two and three.
+    voices: tuple[float, float, float, float]
+    steps: int
+    rate: float
+
+
+COURSES = {
+    "refiner": Course(Design(), (0.15, 0.17, 0.6, 0.08), 19_000, 2.5e-3),
+    "live": Course(Design(live=True), (0, 0.22, 0.7, 0.08), 3_000, 1.5e-3),
+    "blind": Course(Design(attention=True), (1, 0, 0, 0), 4_000, 1.5e-3),
+}
+
+
+def collate(examples: list[Example]) -> list[Tensor]:
+    """The network's inputs, and then what :func:`errors` needs."""
+    slots = [(n, e, v) for n, e in enumerate(examples) for v in range(len(e.shares))]
+    mixture = np.array([number for number, _, _ in slots])
+    columns = zip(
+        *(
+            (
+                *(e.spectrum, e.shares[v], e.stranger, e.profiles[v], e.blind * (v + 1)),
+                mixture == number,
+                *(e.power, e.ideal[v], e.residue[v], e.weight[v], slot + e.blind * (1 - 2 * v)),
+            )
+            for slot, (number, e, v) in enumerate(slots)
+        ),
+        strict=True,
+    )
+    arrays = [np.array(column) for column in columns]
+    return [
+        torch.from_numpy(a if a.dtype == np.int64 else a.astype(np.float32, copy=False))
+        for a in arrays
+    ]
+
+
+def errors(network: Separator, *batch: Tensor) -> tuple[list[Tensor], Tensor, Tensor]:
+    """For each voice: every stage's squared error, its source's energy, and its weight."""
+    inputs = Inputs(*batch[:6])
+    power, ideal, residue, weight, partner = batch[6:]
+    masks = network(inputs)
+
+    def error(mask: Tensor | int, order: Tensor) -> Tensor:
+        return (power * (mask - ideal[order]) ** 2).sum(dim=(1, 2)) + residue[order]
+
+    # The two tracks of a blind mixture may come in either order.
+    own, last = torch.arange(len(partner), device=partner.device), masks[-1].detach()
+    gain = error(last, own) - error(last, partner)
+    order = torch.where(gain + gain[partner] > 0, partner, own)
+    return [error(mask, order) for mask in masks], error(0, order), weight[order]
+
+
+def loss(network: Separator, *batch: Tensor) -> Tensor:
+    stages, energy, weight = errors(network, *batch)
+    decibels = [10 * torch.log10(error + _ENOUGH * energy + _SILENT) for error in stages]
+    return sum(w * (weight * d).mean() for w, d in zip(_STAGE_WEIGHTS, decibels, strict=True))
+
+
+def batches(corpus: Corpus, course: Course, random: np.random.Generator) -> Iterator[list[Tensor]]:
+    """One round: new enrolments, new mixtures of them, and a few passes over those."""
+    chosen = random.choice(len(corpus.speakers), _TALKERS, p=corpus.chances())
+    cast = mixtures.unenrolled if course.voices[0] == 1 else partial(mixtures.enrol, corpus)
+    pool = [cast(corpus.speakers[index], random) for index in chosen]
+    counts = random.choice(4, _MIXTURES, p=course.voices)
+    examples = [mixtures.mix(corpus, pool, voices, random) for voices in counts]
+    for _ in range(_REPEATS):
+        waiting = [examples[index] for index in random.permutation(len(examples))]
+        while batch := _filled(waiting):
+            yield collate(batch)
+
+
+def _filled(waiting: list[Example]) -> list[Example]:
+    """Take mixtures with just enough voices for a batch, since each new shape is compiled anew."""
+    batch, free = [], _SLOTS
+    while free:
+        fitting = (place for place, e in enumerate(waiting) if len(e.shares) <= free)
+        if (place := next(fitting, None)) is None:
+            return []
+        batch.append(waiting.pop(place))
+        free -= len(batch[-1].shares)
+    return batch
+
+
+def judge(network: Separator, cases: dict[str, list[Example]]) -> str:
+    """The mean SNR on the set-aside readers, whose mixtures start from 0 dB."""
+    verdicts = []
+    for name, examples in cases.items():
+        ratios = []
+        for at in range(0, len(examples), 10):
+            batch = [part.to(DEVICE) for part in collate(examples[at : at + 10])]
+            with torch.autocast(DEVICE.type, torch.bfloat16):
+                stages, energy, _ = errors(network, *batch)
+            ratios.append(energy / stages[-1])
+        verdicts.append(f"{name} {10 * torch.cat(ratios).log10().mean():.2f} dB")
+    return ", ".join(verdicts)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", choices=COURSES)
+    options = add_run_options(add_folder_options(parser)).parse_args()
+    course, checkpoint = COURSES[options.model], options.runs / f"{options.model}.pt"
+    corpus = Corpus.load(options.data, options.runs)
+    torch.manual_seed(options.seed)
+    network = Separator(course.design).to(DEVICE)
+    if options.model != "refiner":
+        network.load_state_dict(weights_in(options.runs / "refiner.pt"), strict=False)
+    cases = {
+        name: mixtures.set_aside_examples(corpus, voices)
+        for voices, name in enumerate(["blind", "one enrolled", "both"])
+        if course.voices[voices]
+    }
+    optimise(
+        network,
+        partial(loss, network),
+        partial(batches, corpus, course),
+        partial(judge, network, cases),
+        checkpoint=checkpoint,
+        steps=options.steps or course.steps,
+        rate=course.rate,
+        seed=options.seed + 1_000 * list(COURSES).index(options.model),
+    )
+
+
+if __name__ == "__main__":
+    main()
