@@ -7,6 +7,7 @@ import scipy.signal
 import soundfile
 
 from training.corpus import Corpus
+from unmingle.networks.inputs import STRIDE
 from unmingle.spectra.stft import Framing, power_of
 from unmingle.voices.recipe import MODEL_RATE, PRESETS, Analyser
 
@@ -26,6 +27,11 @@ def spectrum_at(samples: np.ndarray, framing: Framing) -> np.ndarray:
     """The ``(frames, 513)`` spectrum of these samples, played at the framing's speed."""
     spectrum = framing.analyse(samples)[:, : len(FREQUENCIES)]
     return np.pad(spectrum, ((0, 0), (0, len(FREQUENCIES) - spectrum.shape[1])))
+
+
+def strided(framing: Framing) -> Framing:
+    """The frames that a network sees."""
+    return Framing(framing.rate, framing.hop * STRIDE, framing.overlap // STRIDE)
 
 
 def in_room(samples: np.ndarray, response: np.ndarray) -> np.ndarray:
@@ -63,7 +69,7 @@ def through_codec(samples: np.ndarray, random: np.random.Generator) -> np.ndarra
 
 def noise(corpus: Corpus, frames: int, random: np.random.Generator) -> np.ndarray:
     """The spectrum of an everyday sound or of a coloured hiss, at about unit power."""
-    framing = SPEEDS[random.integers(len(SPEEDS))]
+    framing = strided(SPEEDS[random.integers(len(SPEEDS))])
     length = frames * framing.hop + framing.lead
     if random.random() < 0.75:
         sound = corpus.noises[random.integers(len(corpus.noises))]

@@ -18,11 +18,11 @@ from unmingle.voices.mixture_model import MixtureModel
 from unmingle.voices.recipe import MODEL_RATE, is_speech
 
 #: About four seconds.
-FRAMES = 256
+FRAMES = 128
 # Half the recipe's iterations and every other frame give dictionaries as good, to 0.1 dB.
 _QUICK_RECIPE = replace(RECIPE, learning=replace(RECIPE.learning, iterations=21))
 # A turn holds through pauses of up to 0.4 s.
-_TURN_FRAMES = 25
+_TURN_FRAMES = 13
 _CENTRES = RECIPE.centres
 _generic = cache(generic_dictionary)
 
@@ -158,7 +158,7 @@ def example(
 
 def set_aside_examples(corpus: Corpus, voices: int) -> list[Example]:
     """Every pair of the set-aside readers, twice each way, enrolled from another chapter."""
-    framing = SPEEDS[AS_RECORDED]
+    framing = channels.strided(SPEEDS[AS_RECORDED])
     length = FRAMES * framing.hop + framing.lead
     random = np.random.default_rng(0)
     talkers = []
@@ -184,7 +184,7 @@ def _gain(decibels: float) -> np.float32:
 def _speech(talker: Talker, room: np.ndarray | None, random: np.random.Generator) -> np.ndarray:
     # People do not speak at quite the pitch that they enrolled at.
     speed = np.clip(talker.speed + random.choice([-2, -1, -1, 0, 0, 0, 1, 1, 2]), 0, len(SPEEDS) - 1)
-    framing = SPEEDS[speed]
+    framing = channels.strided(SPEEDS[speed])
     length = FRAMES * framing.hop + framing.lead
     start = random.integers(max(len(talker.unheard) - length, 1))
     samples = np.resize(talker.unheard[start : start + length], length).astype(np.float32)

@@ -16,9 +16,7 @@ from training.channels import RECIPE
 BANDS = RECIPE.bands
 WIDTH = 192
 HIDDEN = 256
-DILATIONS = ((1, 2, 4, 8), (1, 4, 16, 32), (1, 2, 4, 8))
-# The live network's first two blocks look ahead, by one frame and by two.
-_LOOKING_BLOCKS = 2
+DILATIONS = ((2, 4, 1), (1, 4, 16, 8), (1, 2, 4, 1))
 _HEADS = 4
 # Shares are no surer than 25 dB.
 _FLOOR = 3e-3
@@ -26,7 +24,7 @@ _FLOOR = 3e-3
 
 @dataclass(frozen=True)
 class Design:
-    #: Looks only three frames ahead.
+    #: Looks only one frame ahead.
     live: bool = False
     #: Every frame sees the whole clip, which is how a voice with no enrolment is held together.
     attention: bool = False
@@ -55,8 +53,8 @@ class Block(nn.Module):
     def __init__(self, dilation: int, causal: bool) -> None:
         super().__init__()
         self.dilation, self.causal = dilation, causal
-        self.value = nn.Linear(WIDTH, HIDDEN)
-        self.gate = nn.Linear(WIDTH, HIDDEN)
+        self.value = nn.Linear(WIDTH, HIDDEN, bias=False)
+        self.gate = nn.Linear(WIDTH, HIDDEN, bias=False)
         self.taps = nn.Parameter(torch.randn(3, HIDDEN) * 0.6)
         self.out = nn.Linear(HIDDEN, WIDTH, bias=False)
 
@@ -97,32 +95,56 @@ class Attention(nn.Module):
         return hidden + self.out((weights @ value).transpose(1, 2).flatten(2))
 
 
-class Stage(nn.Module):
-    def __init__(self, number: int, design: Design) -> None:
+class Verdict(nn.Module):
+    """Updates each voice's score for each cell, and lets the voices compete."""
+
+    def __init__(self) -> None:
         super().__init__()
-        self.blocks = nn.ModuleList(
-            Block(dilation, design.live and (number > 0 or place >= _LOOKING_BLOCKS))
-            for place, dilation in enumerate(DILATIONS[number])
-        )
-        self.attention = Attention() if design.attention and number < 2 else nn.Identity()
-        # For each cell: a score, and how far to trust NMF and the spectrum's own ripple.
-        self.verdict = nn.Linear(WIDTH, 3 * BANDS)
-        nn.init.zeros_(self.verdict.weight)
-        nn.init.zeros_(self.verdict.bias)
-        if number:
-            self.outcome = nn.Linear(2 * BANDS, WIDTH)
-            self.others = nn.Linear(WIDTH, WIDTH, bias=False)
+        # A score, and how far to trust NMF and the spectrum's own ripple.
+        self.layer = nn.Linear(WIDTH, 3 * BANDS, bias=False)
+        nn.init.zeros_(self.layer.weight)
+
+    def forward(
+        self, hidden: Tensor, scores: Tensor, odds: Tensor, ripple: Tensor, together: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        seen = normalised(hidden)
+        score, trust, peaks = (seen @ weight.T for weight in self.layer.weight.chunk(3))
+        scores = scores + score + 0.5 * (trust * odds + peaks * ripple)
+        claims = scores.clamp(-30, 30).exp()
+        with torch.autocast(claims.device.type, enabled=False):
+            return scores, claims / (1 + _among(together, claims))
+
+
+class Exchange(nn.Module):
+    """Shows each voice the track that it has won so far, and the other voices' state."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.track = nn.Linear(BANDS, WIDTH, bias=False)
+        self.mask = nn.Linear(BANDS, WIDTH, bias=False)
+        self.others = nn.Linear(WIDTH, WIDTH, bias=False)
+
+    def forward(self, hidden: Tensor, spectrum: Tensor, mask: Tensor, others: Tensor) -> Tensor:
+        track = spectrum + 0.25 * torch.log(mask + _FLOOR)
+        rivals = self.others(_among(others, normalised(hidden)))
+        return hidden + 0.7 * (self.track(track) + self.mask(3 * mask - 1.5) + rivals)
 
 
 class Separator(nn.Module):
     def __init__(self, design: Design) -> None:
         super().__init__()
-        self.design = design
-        self.cells = nn.Linear(3 * BANDS, WIDTH)
+        self.cells = nn.Linear(3 * BANDS, WIDTH, bias=False)
         self.profile = nn.Linear(BANDS, WIDTH, bias=False)
         self.role = nn.Embedding(3, WIDTH)
         nn.init.normal_(self.role.weight, std=0.3)
-        self.stages = nn.ModuleList(Stage(number, design) for number in range(len(DILATIONS)))
+        # Live, this is the only block that looks ahead.
+        self.first = Block(1, causal=False)
+        self.stages = nn.ModuleList(
+            nn.ModuleList(Block(dilation, design.live) for dilation in stage) for stage in DILATIONS
+        )
+        self.attentions = nn.ModuleList(Attention() for _ in range(2 * design.attention))
+        self.verdicts = nn.ModuleList(Verdict() for _ in DILATIONS)
+        self.exchanges = nn.ModuleList(Exchange() for _ in DILATIONS[1:])
         distance = (torch.arange(BANDS)[:, None] - torch.arange(BANDS)).abs()
         smooth = (7.0 - distance).clamp(min=0)
         self.register_buffer("ripple", 3 * (torch.eye(BANDS) - smooth / smooth.sum(dim=0)), False)
@@ -130,38 +152,38 @@ class Separator(nn.Module):
     def forward(self, inputs: Inputs, memory: list[Tensor] | None = None) -> list[Tensor]:
         """Each stage's ``(voices, frames, bands)`` masks. What they leave belongs to ``rest``.
 
-        With ``memory``, the first and last three frames are only context, and get no masks.
+        With ``memory``, the first and last frames are only context, and get no masks.
         """
         spectrum, share, stranger, profile, role, together = inputs
-        voice = self.profile(profile) + self.role(role)
         hidden = self.cells(torch.cat([spectrum, 4 * share - 1.5, 4 * stranger - 1], dim=2))
-        hidden = hidden + voice[:, None]
-        for block in self.stages[0].blocks[:_LOOKING_BLOCKS]:
-            hidden = block(hidden)
+        voice = self.profile(profile) + self.role(role)
+        hidden = self.first(hidden + voice[:, None].to(hidden.dtype))
         if memory is not None:
-            spectrum, share, hidden = spectrum[:, 3:-3], share[:, 3:-3], hidden[:, 3:-3]
+            spectrum, share, hidden = spectrum[:, 1:-1], share[:, 1:-1], hidden[:, 1:-1]
 
         # A band that NMF could not judge has no shares at all, and so no odds.
         odds = torch.log((share + 0.02) / (1.02 - share)) * (share > 0)
-        ripple = spectrum @ self.ripple
+        evidence = odds.to(hidden.dtype), spectrum @ self.ripple
         others = together - torch.eye(together.shape[0], device=together.device)
         others = others / others.sum(dim=1, keepdim=True).clamp(min=1)
         masks: list[Tensor] = []
-        scores = odds + 1
-        for stage in self.stages:
+        scores = (odds + 1).requires_grad_(hidden.requires_grad)
+        for number, blocks in enumerate(self.stages):
             if masks:
-                track = spectrum + 0.25 * torch.log(masks[-1] + _FLOOR)
-                outcome = stage.outcome(torch.cat([track, 3 * masks[-1] - 1.5], dim=2))
-                hidden = hidden + outcome + stage.others(_among(others, normalised(hidden)))
-            for block in stage.blocks[0 if masks else _LOOKING_BLOCKS :]:
+                hidden = self.exchanges[number - 1](hidden, spectrum, masks[-1], others)
+            for block in blocks:
                 hidden = block(hidden, memory)
-            hidden = stage.attention(hidden)
-            score, trust, peaks = stage.verdict(normalised(hidden)).float().chunk(3, dim=2)
-            scores = scores + score + 0.5 * (trust * odds + peaks * ripple)
-            claims = scores.clamp(-30, 30).exp()
-            with torch.autocast(claims.device.type, enabled=False):
-                masks.append(claims / (1 + _among(together, claims)))
+            if number < len(self.attentions):
+                hidden = self.attentions[number](hidden)
+            scores, mask = self.verdicts[number](hidden, scores, *evidence, together)
+            masks.append(mask)
         return masks
+
+    def compile_parts(self) -> None:
+        """Parts of one kind share their code, so this is far quicker than compiling the whole."""
+        for part in self.modules():
+            if isinstance(part, Block | Verdict | Exchange):
+                part.compile(dynamic=False)
 
 
 def _among(weights: Tensor, values: Tensor) -> Tensor:

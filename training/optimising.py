@@ -37,7 +37,7 @@ def optimise(
     layers = [m.weight for m in network.modules() if isinstance(m, nn.Linear)]
     rest = [p for p in network.parameters() if not any(p is layer for layer in layers)]
     optimisers = [
-        torch.optim.Muon(layers, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.Muon(layers, weight_decay=0.05, ns_steps=4, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0, fused=True),
     ]
     parts = [network, *optimisers]
@@ -47,7 +47,6 @@ def optimise(
         step, first_round = saved["step"], saved["round"]
         for part, state in zip(parts, saved["states"], strict=True):
             part.load_state_dict(state)
-    compiled = torch.compile(loss, dynamic=False)
     for number in count(first_round):
         if step >= steps:
             return
@@ -55,7 +54,7 @@ def optimise(
         for batch in batches(np.random.default_rng([seed, number])):
             share = min((step + 1) / _WARM_STEPS, 1, (1 - step / steps) / (1 - _STEADY_SHARE))
             with torch.autocast(DEVICE.type, torch.bfloat16):
-                value = compiled(*(part.to(DEVICE) for part in batch))
+                value = loss(*(part.to(DEVICE) for part in batch))
             value.backward()
             nn.utils.clip_grad_norm_(network.parameters(), 10.0, error_if_nonfinite=True)
             for optimiser in optimisers:
@@ -68,7 +67,7 @@ def optimise(
         state = {"step": step, "round": number + 1, "states": [p.state_dict() for p in parts]}
         torch.save(state, checkpoint.with_suffix(".new"))
         checkpoint.with_suffix(".new").replace(checkpoint)
-        with torch.no_grad():
+        with torch.no_grad(), torch.compiler.set_stance("force_eager"):
             verdict = judge()
         seconds = time.process_time() - start
         print(f"step {step}: loss {np.mean(losses):.2f}, {verdict} ({seconds:.0f} s)", flush=True)

@@ -21,11 +21,11 @@ from training.network import Design, Inputs, Separator
 from training.optimising import DEVICE, add_run_options, optimise, weights_in
 
 #: Voices in a batch, from however many mixtures.
-_SLOTS = 20
-_TALKERS = 170
+_SLOTS = 32
+_TALKERS = 140
 _MIXTURES = 1_300
 # Making a mixture costs about as much as learning from it once.
-_REPEATS = 4
+_REPEATS = 3
 # No credit for an SNR past 27 dB, or for a track more than 38 dB below its mixture.
 _ENOUGH, _SILENT = 2e-3, 1.5e-4
 _STAGE_WEIGHTS = (0.1, 0.15, 1.0)
@@ -41,9 +41,9 @@ class Course:
 
 
 COURSES = {
-    "refiner": Course(Design(), (0.15, 0.17, 0.6, 0.08), 19_000, 2.5e-3),
-    "live": Course(Design(live=True), (0, 0.22, 0.7, 0.08), 3_000, 1.5e-3),
-    "blind": Course(Design(attention=True), (1, 0, 0, 0), 4_000, 1.5e-3),
+    "refiner": Course(Design(), (0.15, 0.17, 0.6, 0.08), 9_000, 2.5e-3),
+    "live": Course(Design(live=True), (0, 0.22, 0.7, 0.08), 1_600, 1.5e-3),
+    "blind": Course(Design(attention=True), (1, 0, 0, 0), 2_200, 1.5e-3),
 }
 
 
@@ -74,15 +74,18 @@ def errors(network: Separator, *batch: Tensor) -> tuple[list[Tensor], Tensor, Te
     inputs = Inputs(*batch[:6])
     power, ideal, residue, weight, partner = batch[6:]
     masks = network(inputs)
-
-    def error(mask: Tensor | int, order: Tensor) -> Tensor:
-        return (power * (mask - ideal[order]) ** 2).sum(dim=(1, 2)) + residue[order]
-
     # The two tracks of a blind mixture may come in either order.
     own, last = torch.arange(len(partner), device=partner.device), masks[-1].detach()
-    gain = error(last, own) - error(last, partner)
+    gain = (power * last * (ideal[partner] - ideal)).sum(dim=(1, 2))
     order = torch.where(gain + gain[partner] > 0, partner, own)
-    return [error(mask, order) for mask in masks], error(0, order), weight[order]
+    ideal, residue = ideal[order], residue[order]
+    energy = (power * ideal**2).sum(dim=(1, 2)) + residue
+    return [_error(mask, ideal, power) + residue for mask in masks], energy, weight[order]
+
+
+@torch.compile(dynamic=False)
+def _error(mask: Tensor, ideal: Tensor, power: Tensor) -> Tensor:
+    return (power * (mask - ideal) ** 2).sum(dim=(1, 2))
 
 
 def loss(network: Separator, *batch: Tensor) -> Tensor:
@@ -140,6 +143,7 @@ def main() -> None:
     network = Separator(course.design).to(DEVICE)
     if options.model != "refiner":
         network.load_state_dict(weights_in(options.runs / "refiner.pt"), strict=False)
+    network.compile_parts()
     cases = {
         name: mixtures.set_aside_examples(corpus, voices)
         for voices, name in enumerate(["blind", "one enrolled", "both"])

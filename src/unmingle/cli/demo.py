@@ -20,11 +20,18 @@ def demo(
     Example:
       unmingle demo -o unmingle-demo
     """
-    from unmingle.demo import SCRIPT, run_demo
+    from unmingle.audio.reading import open_audio
+    from unmingle.audio.writing import write_track
+    from unmingle.demo import MIXTURE, SAMPLES, SCRIPT
+    from unmingle.files import new_file
+    from unmingle.separation import separate
 
-    mixture, tracks = run_demo(output, force=force)
+    audio, mixture = open_audio(MIXTURE), output / "talk.wav"
+    with new_file(mixture, force=force) as temporary:
+        write_track(temporary, audio.read(), audio.rate)
+        tracks = separate(audio, SAMPLES).save(output / mixture.stem, force=force)
     say(f"First listen to two synthesised voices talking over each other:\n  {mixture}")
     say("Then to each of them alone:")
     for name, words in SCRIPT.items():
-        say(f'  {tracks[name]}  "{" ".join(words.split()[:7])} ..."')
+        say(f'  {tracks[name]}  "{" ".join(words.split()[:8])} ..."')
     say("Now try a recording of your own:\n  unmingle separate talk.wav")

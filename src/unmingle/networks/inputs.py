@@ -4,8 +4,11 @@ import numpy as np
 
 from unmingle.arrays import Floats
 
-#: A frame's level is judged against this many frames, itself and those before: about a second.
-LEVEL_FRAMES = 64
+#: A network sees every other frame, which halves the cost of training it. Separation runs it on
+#: the even frames and on the odd ones.
+STRIDE = 2
+#: A frame's level is judged against this many of those, itself and before: about a second.
+LEVEL_FRAMES = 32
 # Cells more than 60 dB below the mean cell all look alike.
 _RANGE = np.float32(1e-6)
 
