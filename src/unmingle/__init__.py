@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from unmingle.batch.archive import separate_files as separate_files
+    from unmingle.batch.jobs import Outcome as Outcome
     from unmingle.errors import UnmingleError as UnmingleError
     from unmingle.result import Result as Result
     from unmingle.scores import Score as Score
@@ -17,6 +19,7 @@ __version__ = "0.1.0"
 
 # Each name is imported on first use, so that a command pays only for what it runs.
 _HOMES = {
+    "Outcome": "batch.jobs",
     "Result": "result",
     "Score": "scores",
     "Turn": "turns",
@@ -25,6 +28,7 @@ _HOMES = {
     "enroll": "voices.enrolment",
     "score": "scores",
     "separate": "separation",
+    "separate_files": "batch.archive",
 }
 __all__ = list(_HOMES)
 

@@ -29,6 +29,12 @@ def writing_to(path: Path) -> Iterator[None]:
         raise UnmingleError(f"{path}: cannot be written ({error.strerror or error})") from error
 
 
+def flush_to_disk(path: Path) -> None:
+    """Wait until a file would survive a power cut. Network disks report their errors only now."""
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
+
+
 @contextmanager
 def new_file(path: Path, *, force: bool, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     """A temporary path, with the same suffix, that becomes ``path`` if all goes well."""
@@ -38,6 +44,7 @@ def new_file(path: Path, *, force: bool, inputs: Iterable[Path] = ()) -> Iterato
         temporary = path.with_name(f".partial-{os.urandom(6).hex()}{path.suffix}")
         try:
             yield temporary
+            flush_to_disk(temporary)
             temporary.replace(path)
         finally:
             temporary.unlink(missing_ok=True)

@@ -1,19 +1,21 @@
 """A folder of tracks: its files appear together, and a manifest, written last, lists them."""
 
-import json
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from unmingle.errors import UnmingleError
-from unmingle.files import check_writable, new_file, writing_to
+from unmingle.files import check_writable, flush_to_disk, writing_to
+from unmingle.locks import holding
+from unmingle.manifest import MANIFEST, Manifest
+from unmingle.progress import Progress, no_progress
 
-MANIFEST = "manifest.json"
 _STAGING = ".unmingle-partial"
+_USE_FORCE = "use -f (force=True) to replace them"
 
 
 @dataclass
@@ -21,76 +23,115 @@ class Staging:
     """Where a folder's files are written until all of them are whole."""
 
     folder: Path
-    #: The files that the last run made here, which this one replaces.
-    listed: list[str]
+    #: What the last run left here.
+    earlier: Manifest
     inputs: list[Path]
-    files: list[str] = field(default_factory=list)
+    #: What this run will leave. Its sizes are filled in at the end.
+    manifest: Manifest
+    #: Whether the folder turned out to hold all of this already, so that there is nothing to write.
+    finished: bool = False
+    _paths: dict[str, Path] = field(default_factory=dict)
 
     def path(self, name: str) -> Path:
         """Where to write what will be ``folder / name``."""
         final = self.folder / name
-        if name not in self.listed and os.path.lexists(final):
+        if name not in self.earlier.files and os.path.lexists(final):
             check_writable(final, force=True, inputs=self.inputs)
             raise UnmingleError(f"{final}: exists, and unmingle did not make it; move it away")
-        self.files.append(name)
-        return self.folder / _STAGING / name
+        return self._paths.setdefault(name, self._partial(name))
 
+    def rename(self, name: str, new_name: str) -> None:
+        """Give a file that has been written another name."""
+        self._paths.pop(name).replace(self.path(new_name))
 
-def check_folder(folder: Path, *, force: bool, inputs: Iterable[Path]) -> list[str]:
-    """Refuse a folder whose tracks may not be replaced; else give the files that will be."""
-    manifest = _read_manifest(folder)
-    if manifest.get("complete") and not force:
-        raise UnmingleError(f"{folder}: already has tracks; use -f (force=True) to replace them")
-    listed: list[str] = manifest.get("files", [])
-    for name in listed:
-        check_writable(folder / name, force=True, inputs=inputs)
-    return listed
+    def commit(self, *, keeping: bool) -> None:
+        """Move the files in, in place of the last run's, or with ``keeping`` only where none is."""
+        sizes = {name: path.stat().st_size for name, path in self._paths.items()}
+        kept = {
+            n: s for n, s in self.earlier.files.items() if keeping and (self.folder / n).exists()
+        }
+        # Everything that needs room on the disk comes before anything is taken away.
+        # If the moves are interrupted, the first of these lets the next run clear up after them.
+        moving, done = self._partial("moving"), self._partial("done")
+        moving.write_bytes(Manifest(files=self.earlier.files | sizes).to_bytes())
+        done.write_bytes(replace(self.manifest, complete=True, files=sizes | kept).to_bytes())
+        for path in [*self._paths.values(), moving, done]:
+            flush_to_disk(path)
+        if not keeping:
+            moving.replace(self.folder / MANIFEST)
+            for name in self.earlier.files:
+                (self.folder / name).unlink(missing_ok=True)
+        for name in sizes.keys() - kept.keys():
+            self._paths[name].replace(self.folder / name)
+        done.replace(self.folder / MANIFEST)
+
+    def _partial(self, name: str) -> Path:
+        return self.folder / _STAGING / f"{name}.part"
 
 
 @contextmanager
 def output_folder(
-    folder: Path, made_from: Mapping[str, Any], *, force: bool, inputs: Iterable[Path]
+    folder: Path,
+    made_from: dict[str, Any],
+    *,
+    force: bool,
+    inputs: Iterable[Path],
+    progress: Progress = no_progress,
 ) -> Iterator[Staging]:
-    """Gather files, and put them in ``folder`` in place of the last run's if all goes well."""
+    """Gather files, and put them in ``folder`` if all goes well. One run has a folder at a time.
+
+    Without ``force``, tracks made from anything else are refused, and those made from the same are
+    left as they are: see :attr:`Staging.finished`.
+    """
     inputs = list(inputs)
     with writing_to(folder):
-        staging = Staging(folder, check_folder(folder, force=force, inputs=inputs), inputs)
-        created = [path for path in [folder, *folder.parents] if not path.exists()]
-        (folder / _STAGING).mkdir(parents=True, exist_ok=True)
-        try:
-            yield staging
-            _commit(staging, made_from)
-        finally:
+        # A finished folder needs no lock, and may be read-only by now.
+        if (
+            not force
+            and not (folder / _STAGING).exists()
+            and (done := _finished(folder, made_from))
+        ):
+            yield Staging(folder, done, inputs, done, finished=True)
+            return
+        with holding(folder, lambda: progress("waiting for another run", 0)):
             shutil.rmtree(folder / _STAGING, ignore_errors=True)
-            for path in created:
-                with suppress(OSError):
-                    path.rmdir()
+            if not force and (done := _finished(folder, made_from)):
+                yield Staging(folder, done, inputs, done, finished=True)
+                return
+            earlier = Manifest.of(folder)
+            keeping = earlier.complete and not force
+            if keeping and (changes := _changes(folder, earlier, made_from)):
+                raise UnmingleError(
+                    f"{folder}: already has tracks, and {'; '.join(changes)}; {_USE_FORCE}"
+                )
+            for name in earlier.files:
+                check_writable(folder / name, force=True, inputs=inputs)
+            staging = Staging(folder, earlier, inputs, Manifest(made_from=made_from))
+            try:
+                (folder / _STAGING).mkdir()
+                yield staging
+                staging.commit(keeping=keeping)
+            finally:
+                shutil.rmtree(folder / _STAGING, ignore_errors=True)
 
 
-def _commit(staging: Staging, made_from: Mapping[str, Any]) -> None:
-    folder = staging.folder
-    # If the moves are interrupted, this lets the next run clear up after them.
-    _write_manifest(folder, {"complete": False, "files": sorted({*staging.listed, *staging.files})})
-    for name in staging.listed:
-        (folder / name).unlink(missing_ok=True)
-    for name in staging.files:
-        (folder / _STAGING / name).replace(folder / name)
-    _write_manifest(folder, {"complete": True, "files": staging.files, "made_from": made_from})
+def is_output(path: Path) -> bool:
+    """Whether unmingle put this file in a folder of tracks."""
+    with suppress(UnmingleError, OSError):
+        return path.name in Manifest.of(path.parent).files
+    return False
 
 
-def _write_manifest(folder: Path, contents: dict[str, Any]) -> None:
-    with new_file(folder / MANIFEST, force=True) as temporary:
-        temporary.write_text(json.dumps({"unmingle": 1, **contents}, indent=2) + "\n")
+def _finished(folder: Path, made_from: dict[str, Any]) -> Manifest | None:
+    manifest = Manifest.of(folder)
+    whole = manifest.complete and all((folder / name).exists() for name in manifest.files)
+    return manifest if whole and not _changes(folder, manifest, made_from) else None
 
 
-def _read_manifest(folder: Path) -> dict[str, Any]:
-    path = folder / MANIFEST
-    try:
-        manifest: dict[str, Any] = json.loads(path.read_bytes())
-        if manifest["unmingle"] == 1 and all(Path(name).name == name for name in manifest["files"]):
-            return manifest
-    except (FileNotFoundError, NotADirectoryError):
-        return {}
-    except (ValueError, KeyError, TypeError):
-        pass
-    raise UnmingleError(f"{path}: is damaged, or not unmingle's; move it away or write elsewhere")
+def _changes(folder: Path, manifest: Manifest, made_from: dict[str, Any]) -> list[str]:
+    changes = manifest.changes(made_from)
+    for name in manifest.tracks.values():
+        with suppress(FileNotFoundError):
+            if (folder / name).stat().st_size != manifest.files[name]:
+                changes.append(f"{name} was altered after it was written")
+    return changes

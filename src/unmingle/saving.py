@@ -1,15 +1,17 @@
 """What goes into a folder of tracks."""
 
+import warnings
 from collections.abc import Iterable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from unmingle.arrays import Floats
 from unmingle.audio.labels import as_audacity_labels, as_rttm
-from unmingle.audio.writing import track_writer
+from unmingle.audio.writing import FLOAT_WAV, Encoding, TrackWriter
 from unmingle.names import safe_spelling
-from unmingle.outputs import output_folder
+from unmingle.outputs import Staging, output_folder
 from unmingle.plan import Plan
 from unmingle.voices.voice import SUFFIX
 
@@ -22,33 +24,73 @@ class Saving:
     force: bool = False
     #: Also write each voice, for use on another recording.
     voices: bool = False
+    #: Also write ``report.html``.
+    report: bool = False
+    encoding: Encoding = FLOAT_WAV
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Those that decide the files, as the manifest records them."""
+        return {**asdict(self.encoding), "save-voices": self.voices, "report": self.report}
 
 
 def save_tracks(
     plan: Plan, blocks: Iterable[Iterable[Floats]], folder: Path, saving: Saving
 ) -> dict[str, Path]:
-    """Write ``blocks``, each with ``(frames, channels)`` for every track, and what goes with them."""
-    audio = plan.survey.audio
-    files = {name: f"{safe_spelling(name)}.wav" for name in plan.masker.names}
+    """Make a folder of the tracks in ``blocks``, and give each one's path."""
+    path = plan.survey.audio.path
     made_from = {
-        "input": audio.path and audio.path.name,
+        "input": {"name": path and path.name},
         "voices": {voice.name: voice.fingerprint for voice in plan.voices},
+        "options": saving.options,
     }
     with output_folder(folder, made_from, force=saving.force, inputs=plan.inputs) as staging:
-        paths = [staging.path(file) for file in files.values()]
-        with ExitStack() as stack:
-            shape = audio.rate, audio.channels, plan.survey.frames
-            writers = [stack.enter_context(track_writer(path, *shape)) for path in paths]
-            for block in blocks:
-                for write, samples in zip(writers, block, strict=True):
-                    write(samples)
-        turns = plan.turns or []
-        texts = {
-            "turns.rttm": as_rttm(turns, audio.path.stem if audio.path else "recording"),
-            "turns.txt": as_audacity_labels(turns),
-        }
-        for file, text in texts.items():
-            staging.path(file).write_text(text, encoding="utf-8", errors="replace")
-        for voice in plan.voices if saving.voices else ():
-            staging.path(safe_spelling(voice.name) + SUFFIX).write_bytes(voice.to_bytes())
-    return {name: folder / file for name, file in files.items()}
+        write_files(plan, blocks, staging, saving)
+    for note in staging.manifest.notes:
+        warnings.warn(f"{folder}: {note}", stacklevel=3)
+    return {name: folder / file for name, file in staging.manifest.tracks.items()}
+
+
+def write_files(
+    plan: Plan, blocks: Iterable[Iterable[Floats]], staging: Staging, saving: Saving
+) -> None:
+    """Write ``blocks``, with ``(frames, channels)`` for every track, and what goes with them."""
+    audio = plan.survey.audio
+    #: Each track's file name; until the end, the file is at ``staging.path(files[name])``.
+    files = _write_tracks(plan, blocks, staging, saving.encoding)
+    staging.manifest.tracks.update(files)
+    staging.manifest.transcripts.update(plan.transcripts)
+    turns = plan.turns or []
+    texts = {
+        "turns.rttm": as_rttm(turns, audio.path.stem if audio.path else "recording"),
+        "turns.txt": as_audacity_labels(turns),
+    }
+    for file, text in texts.items():
+        staging.path(file).write_text(text, encoding="utf-8", errors="replace")
+    for voice in plan.voices if saving.voices else ():
+        staging.path(safe_spelling(voice.name) + SUFFIX).write_bytes(voice.to_bytes())
+
+
+def _write_tracks(
+    plan: Plan, blocks: Iterable[Iterable[Floats]], staging: Staging, encoding: Encoding
+) -> dict[str, str]:
+    audio = plan.survey.audio
+    encoding.check_channels(audio.channels, audio.name)
+    files = {name: f"{safe_spelling(name)}.{encoding.format}" for name in plan.masker.names}
+    layout = audio.rate, audio.channels, plan.survey.frames, encoding
+    with ExitStack() as stack:
+        writers = [
+            stack.enter_context(TrackWriter(staging.path(f), *layout)) for f in files.values()
+        ]
+        for block in blocks:
+            for writer, samples in zip(writers, block, strict=True):
+                writer.write(samples)
+    for (name, asked), writer in zip(list(files.items()), writers, strict=True):
+        if writer.encoding != encoding:
+            files[name] = f"{safe_spelling(name)}.{writer.encoding.format}"
+            staging.rename(asked, files[name])
+            staging.manifest.notes.append(
+                f"{files[name]} passes full scale and would clip as {encoding.bits}-bit "
+                f"{encoding.format.upper()}, so it is a 32-bit float WAV"
+            )
+    return files

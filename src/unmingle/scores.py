@@ -95,7 +95,7 @@ def _gram(signals: list[AudioInput], sample_rate: int | None) -> NDArray[np.floa
             )
     gram = np.zeros((len(opened), len(opened)))
     readers = [audio.blocks() for audio in opened]
-    while any(len(block) for block in (blocks := [next(r, np.zeros(0)) for r in readers])):
+    while any(map(len, blocks := [next(reader, np.zeros(0)) for reader in readers])):
         for audio, block in zip(opened, blocks, strict=True):
             if len(block) != len(blocks[0]):
                 raise UnmingleError(f"{audio.name}: is not the same length as {first.name}")

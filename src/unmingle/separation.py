@@ -1,14 +1,12 @@
-"""Separating one recording, into memory or from file to file."""
+"""Separating one recording into memory."""
 
 import os
 from pathlib import Path
 
 from unmingle.audio.reading import AudioInput, open_audio
-from unmingle.outputs import check_folder
 from unmingle.planning import Request, plan_for
 from unmingle.progress import Progress, no_progress
 from unmingle.result import Result
-from unmingle.saving import Saving, save_tracks
 from unmingle.threads import default_threads
 from unmingle.voices.cast import Voices, cast_of
 
@@ -37,13 +35,3 @@ def separate(
     labels = None if labels is None else Path(labels)
     request = Request(cast_of(voices), speakers, labels, refine, threads or default_threads())
     return Result.of(plan_for(recording, request, progress), request.threads, progress)
-
-
-def separate_file(
-    path: Path, folder: Path, request: Request, saving: Saving, progress: Progress = no_progress
-) -> dict[str, Path]:
-    """Separate from file to file, in memory that does not grow, and give each track's path."""
-    audio = open_audio(path)
-    check_folder(folder, force=saving.force, inputs=[path])
-    plan = plan_for(audio, request, progress)
-    return save_tracks(plan, plan.blocks(request.threads, progress), folder, saving)

@@ -61,4 +61,6 @@ def _opened(
                 raise UnmingleError(f"{path}: is not audio in a format that can be read")
             yield container, stream
     except (av.FFmpegError, ValueError, OSError) as error:
-        raise UnmingleError(f"{path}: is damaged, or not audio in a format that can be read") from error
+        raise UnmingleError(
+            f"{path}: is damaged, or not audio in a format that can be read"
+        ) from error

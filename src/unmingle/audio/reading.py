@@ -21,7 +21,7 @@ BLOCK_FRAMES = 65_536
 LOWEST_RATE, HIGHEST_RATE = 8_000, 384_000
 MOST_CHANNELS = 32
 MOST_HOURS = 24
-#: What counts as a recording when a folder is searched. A named file is tried whatever it is called.
+#: What counts as a recording in a folder. A file that is named is tried whatever it is called.
 AUDIO_SUFFIXES = frozenset(
     f".{suffix}"
     for suffix in "aac aif aiff caf flac m4a m4b mka mkv mov mp3 mp4 oga ogg opus w64 wav webm wma".split()  # noqa: E501, SIM905
@@ -139,6 +139,11 @@ def as_columns(array: NDArray[Any]) -> Floats:
     return columns[:, None] if columns.ndim == 1 else columns
 
 
+def native(path: Path) -> str | bytes:
+    """A path as libsndfile takes it whatever its alphabet: wide on Windows, and bytes elsewhere."""
+    return str(path) if os.name == "nt" else os.fsencode(path)
+
+
 def _open_file(path: Path) -> Audio:
     try:
         with path.open("rb") as file:
@@ -167,7 +172,7 @@ def _sound_file_info(path: Path) -> Any:
     if path.suffix.lower() == ".mp3":
         return None
     try:
-        with soundfile.SoundFile(os.fsencode(path)) as info:
+        with soundfile.SoundFile(native(path)) as info:
             return info if info.format != "MP3" and 0 < info.frames < _UNKNOWN_LENGTH else None
     except (soundfile.LibsndfileError, TypeError):
         return None
@@ -186,7 +191,7 @@ def _is_unfinished_wav(path: Path) -> bool:
 
 def _decode_sound_file(path: Path) -> Iterator[Floats]:
     try:
-        with soundfile.SoundFile(os.fsencode(path)) as file:
+        with soundfile.SoundFile(native(path)) as file:
             while len(block := file.read(BLOCK_FRAMES, dtype="float32", always_2d=True)):
                 yield block
     except soundfile.LibsndfileError as error:

@@ -5,20 +5,16 @@ from typing import Annotated
 
 import typer
 
-from unmingle.cli.console import (
-    Force,
-    Json,
-    OutputFolder,
-    Speakers,
-    VoiceOption,
-    print_json,
-    say,
-    showing_progress,
-)
+from unmingle.cli.batches import Jobs, Report, run_and_tell
+from unmingle.cli.console import Force, Json, OutputFolder, Speakers, VoiceOption
+from unmingle.errors import UnmingleError
 
 
 def separate(
-    audio: Annotated[list[Path], typer.Argument(metavar="AUDIO...", help="Recordings or videos.")],
+    audio: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="AUDIO...", help="Recordings, videos, or folders of them."),
+    ] = None,
     output: OutputFolder = Path("separated"),
     voice: VoiceOption = None,
     labels: Annotated[
@@ -27,32 +23,51 @@ def separate(
     ] = None,
     speakers: Speakers = None,
     refine: Annotated[bool, typer.Option(help="With --no-refine, plain NMF.")] = True,
+    format: Annotated[str, typer.Option(metavar="wav|flac", help="The tracks' format.")] = "wav",
+    bits: Annotated[
+        int | None,
+        typer.Option(metavar="16|24|32", help="By default 32-bit floats in WAV, and 24 in FLAC."),
+    ] = None,
     save_voices: Annotated[
         bool, typer.Option("--save-voices", help="Put a .voice for each person beside the tracks.")
     ] = False,
+    report: Report = False,
+    lists: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--list",
+            metavar="FILE.csv",
+            help="Recordings, in the columns file and, at will, voices, labels, speakers, output.",
+        ),
+    ] = None,
+    jobs: Jobs = 1,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster.")
+    ] = None,
     json: Json = False,
     force: Force = False,
 ) -> None:
     """Give each person in a recording a track of their own.
+
+    A second run skips the recordings whose tracks are up to date.
 
     \b
     Examples:
       unmingle separate talk.wav
       unmingle separate talk.wav --voice ann=ann.wav --voice bob.voice -o tracks
       unmingle separate clip.wav --speakers 2
+      unmingle separate archive/ --voice voices/ --format flac -j 4
     """
+    if not audio and not lists:
+        raise UnmingleError("name a recording, a folder or a --list: unmingle separate talk.wav")
+
+    from unmingle.audio.writing import Encoding
+    from unmingle.batch.archive import archive_jobs
     from unmingle.planning import Request
     from unmingle.saving import Saving
-    from unmingle.separation import separate_file
-    from unmingle.threads import default_threads
     from unmingle.voices.cast import cast_of
 
-    request = Request(cast_of(voice), speakers, labels, refine, default_threads())
-    for path in audio:
-        with showing_progress(path.name) as progress:
-            saving = Saving(force, save_voices)
-            tracks = separate_file(path, output / path.stem, request, saving, progress)
-        if json:
-            print_json({"input": path, "tracks": tracks})
-        else:
-            say(f"{path}: wrote {', '.join(map(str, tracks.values()))}")
+    saving = Saving(force, save_voices, report, Encoding.of(format, bits))
+    request = Request(cast_of(voice), speakers, labels, refine)
+    found = archive_jobs(audio or [], lists or [], output, request, saving)
+    run_and_tell(found, json=json, processes=jobs, scheduler=scheduler)
