@@ -9,7 +9,7 @@ import numpy as np
 import soundfile
 import soxr
 from huggingface_hub import hf_hub_download
-from piper import PiperVoice
+from piper_tts import PiperVoice
 
 from unmingle.demo import MIXTURE, SAMPLES, SCRIPT
 from unmingle.voices.recipe import MODEL_RATE

@@ -44,7 +44,7 @@ class Inputs(NamedTuple):
 
 
 def normalised(hidden: Tensor) -> Tensor:
-    return functional.layer_norm(hidden, hidden.shape[-1:])
+    return functional.layer_norm(hidden, (WIDTH,))
 
 
 class Block(nn.Module):

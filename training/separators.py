@@ -16,6 +16,7 @@ from torch import Tensor
 
 from training import mixtures
 from training.corpus import Corpus, add_folder_options
+from training.export import export_separator
 from training.mixtures import Example
 from training.network import Design, Inputs, Separator
 from training.optimising import DEVICE, add_run_options, optimise, weights_in
@@ -159,6 +160,7 @@ def main() -> None:
         rate=course.rate,
         seed=options.seed + 1_000 * list(COURSES).index(options.model),
     )
+    export_separator(options.model, checkpoint)
 
 
 if __name__ == "__main__":

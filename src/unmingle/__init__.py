@@ -11,8 +11,10 @@ if TYPE_CHECKING:
     from unmingle.scores import Score as Score
     from unmingle.scores import score as score
     from unmingle.separation import separate as separate
+    from unmingle.streaming import Stream as Stream
     from unmingle.turns import Turn as Turn
     from unmingle.voices.enrolment import enroll as enroll
+    from unmingle.voices.identification import identify as identify
     from unmingle.voices.voice import Voice as Voice
 
 __version__ = "0.1.0"
@@ -22,10 +24,12 @@ _HOMES = {
     "Outcome": "batch.jobs",
     "Result": "result",
     "Score": "scores",
+    "Stream": "streaming",
     "Turn": "turns",
     "UnmingleError": "errors",
     "Voice": "voices.voice",
     "enroll": "voices.enrolment",
+    "identify": "voices.identification",
     "score": "scores",
     "separate": "separation",
     "separate_files": "batch.archive",

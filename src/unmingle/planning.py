@@ -5,6 +5,7 @@ from pathlib import Path
 
 from unmingle.audio.reading import Audio
 from unmingle.errors import UnmingleError
+from unmingle.networks.refiner import RefinerMasker, can_refine
 from unmingle.plan import Plan
 from unmingle.progress import Progress
 from unmingle.survey import survey
@@ -29,6 +30,9 @@ class Request:
 def plan_for(audio: Audio, request: Request, progress: Progress) -> Plan:
     """Make the first pass over ``audio``."""
     voices = request.cast.named
+    if request.refine and voices and can_refine(voices):
+        surveyed = survey(audio, progress)
+        return Plan(surveyed, RefinerMasker(voices, audio.rate, surveyed.bandwidth), voices=voices)
     if len(voices) < 2:
         raise UnmingleError("give at least two voices")
     surveyed = survey(audio, progress)

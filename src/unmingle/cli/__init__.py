@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from unmingle import __version__
-from unmingle.cli import demo, scoring, separating, voices
+from unmingle.cli import demo, scoring, separating, streaming, voices
 from unmingle.cli.console import complain
 from unmingle.errors import UnmingleError
 
@@ -16,6 +16,7 @@ for command in (
     demo.demo,
     separating.separate,
     voices.enroll,
+    streaming.stream,
     scoring.score,
 ):
     app.command()(command)

@@ -13,3 +13,7 @@ GENERIC_FILE = FOLDER / "generic.safetensors"
 def generic_dictionary() -> Floats:
     """Atoms of anybody's speech and of everyday noise, for the default recipe."""
     return safetensors.numpy.load_file(GENERIC_FILE)["dictionary"]
+
+
+def network_file(name: str) -> Path:
+    return FOLDER / f"{name}.onnx"

@@ -35,6 +35,11 @@ class Bandwidth(NamedTuple):
         )
 
 
+def bandwidth_at(rate: int) -> Bandwidth:
+    """The most that a recording at this rate can hold, as far as speech goes."""
+    return Bandwidth() if rate >= 16_000 else Bandwidth(high=_FLAT_SHARE * rate / 2)
+
+
 def bandwidth_of(power: Floats, frequencies: NDArray[np.float64]) -> Bandwidth:
     """The range that a long-term ``(bins,)`` power spectrum fills, as far as speech goes."""
 
