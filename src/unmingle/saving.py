@@ -1,7 +1,7 @@
 """What goes into a folder of tracks."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -13,6 +13,7 @@ from unmingle.audio.writing import FLOAT_WAV, Encoding, TrackWriter
 from unmingle.names import safe_spelling
 from unmingle.outputs import Staging, output_folder
 from unmingle.plan import Plan
+from unmingle.turns import Turn
 from unmingle.voices.voice import SUFFIX
 
 
@@ -56,19 +57,30 @@ def write_files(
 ) -> None:
     """Write ``blocks``, with ``(frames, channels)`` for every track, and what goes with them."""
     audio = plan.survey.audio
-    #: Each track's file name; until the end, the file is at ``staging.path(files[name])``.
-    files = _write_tracks(plan, blocks, staging, saving.encoding)
-    staging.manifest.tracks.update(files)
+    files = staging.manifest.tracks
+    with ExitStack() as stack:
+        if saving.report:
+            from unmingle.report.page import FILE, reporting
+
+            blocks = stack.enter_context(reporting(staging.path(FILE), plan, blocks, files))
+        files.update(_write_tracks(plan, blocks, staging, saving.encoding))
     staging.manifest.transcripts.update(plan.transcripts)
-    turns = plan.turns or []
-    texts = {
-        "turns.rttm": as_rttm(turns, audio.path.stem if audio.path else "recording"),
-        "turns.txt": as_audacity_labels(turns),
-    }
-    for file, text in texts.items():
-        staging.path(file).write_text(text, encoding="utf-8", errors="replace")
+    for file, text in listings(files, plan.turns or [], audio.path).items():
+        staging.path(file).write_bytes(text)
     for voice in plan.voices if saving.voices else ():
         staging.path(safe_spelling(voice.name) + SUFFIX).write_bytes(voice.to_bytes())
+
+
+def listings(
+    files: Mapping[str, str], turns: Sequence[Turn], recording: Path | None
+) -> dict[str, bytes]:
+    """The text files that go with these tracks: the turns, and the list that Audacity opens."""
+    texts = {
+        "turns.rttm": as_rttm(turns, recording.stem if recording else "recording"),
+        "turns.txt": as_audacity_labels(turns),
+        "tracks.lof": "".join(f'file "{file}"\n' for file in files.values()),
+    }
+    return {file: text.encode(errors="replace") for file, text in texts.items()}
 
 
 def _write_tracks(

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from unmingle import __version__
-from unmingle.cli import demo, scoring, separating, streaming, voices
+from unmingle.cli import demo, scoring, separating, serving, streaming, voices
 from unmingle.cli.console import complain
 from unmingle.errors import UnmingleError
 
@@ -18,6 +18,7 @@ for command in (
     voices.enroll,
     streaming.stream,
     scoring.score,
+    serving.serve,
 ):
     app.command()(command)
 

@@ -1,0 +1,1 @@
+"""Seeing a separation: ``report.html``, and the view in a notebook."""

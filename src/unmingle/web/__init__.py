@@ -1,0 +1,1 @@
+"""``unmingle serve``: a local page over the public API."""
