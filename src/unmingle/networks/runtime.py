@@ -1,8 +1,12 @@
 """ONNX Runtime, held to one thread: cores are spent on whole blocks."""
 
+import os
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+# Otherwise it reports to Microsoft, from the moment that it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 import onnxruntime
 
