@@ -54,7 +54,7 @@ class Painter {
     const colour = track?.colour ?? this.report.neutral;
     const split = Math.round(this.height * 0.38);
     const top = Painter.TURN_HEIGHT + 2;
-    this.#spans(this.report.overlaps, this.theme("overlap"), 0, split, 0.18);
+    this.#spans(this.report.overlaps, this.theme("overlap"), 0, split, track ? 0.09 : 0.22);
     if (track) this.#spans(this.#turnsOf(track), colour, 0, Painter.TURN_HEIGHT);
     this.#waveform(lane, colour, top, split - top - 1);
     this.#spectrogram(lane, colour, split, this.height - split);

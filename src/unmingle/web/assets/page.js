@@ -206,7 +206,8 @@ class Page {
   #closeTimeline() {
     this.help.timeline?.close();
     this.help.timeline = null;
-    byId("marking").hidden = byId("downloads").hidden = true;
+    byId("marking").hidden = byId("downloads").hidden = byId("everything").hidden = true;
+    byId("separate").classList.add("primary");
     byId("marked").textContent = "";
   }
 
@@ -244,7 +245,8 @@ class Page {
     });
     byId("files").replaceChildren(...rows);
     byId("everything").href = `/jobs/${key}/zip`;
-    byId("downloads").hidden = false;
+    byId("downloads").hidden = byId("everything").hidden = false;
+    byId("separate").classList.remove("primary");
   }
 }
 

@@ -1,0 +1,119 @@
+"""What the report and the page cost, beside the plain command.
+
+python -m benchmarks.pages [--minutes 10] [--rate 48000] [--channels 2] [--voices] [--repeats 3]
+
+The recording is conversation 1 again and again. The page is timed in Chromium, from choosing the
+file to the drawn tracks, on a server that has separated nothing yet.
+"""
+
+import argparse
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+import soundfile
+import soxr
+from playwright.sync_api import Browser, Page, sync_playwright
+
+from benchmarks import cases
+from benchmarks.measuring import UNMINGLE, Cost, command_cost, show
+
+_DRAWN = """async () => {
+    const canvas = [...document.querySelectorAll(".track canvas")].at(-1);
+    const drawn = () => canvas.getContext("2d").getImageData(9, 0.9 * canvas.height, 1, 1).data[3];
+    while (!drawn()) await new Promise(requestAnimationFrame);
+}"""
+
+
+def write_recording(path: Path, minutes: float, rate: int, channels: int) -> list[str]:
+    """Gives the speakers."""
+    case = cases.conversation(1)
+    sound = np.tile(soxr.resample(case.mixture, cases.RATE, rate)[:, None], channels)
+    frames = round(minutes * 60 * rate)
+    with soundfile.SoundFile(path, "w", rate, channels, "PCM_16") as file:
+        for at in range(0, frames, len(sound)):
+            file.write(sound[: frames - at])
+    return list(case.sources)
+
+
+def cpu_of(process: psutil.Process) -> float:
+    return sum(sum(p.cpu_times()[:2]) for p in [process, *process.children(recursive=True)])
+
+
+def page_cost(browser: Browser, recording: Path, voices: list[Path]) -> Cost:
+    """The processor time is the server's and the browser's; the memory is the server's."""
+    command = [*UNMINGLE, "serve", "--port", "0", "--no-browser"]
+    with (
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server,
+        browser.new_page() as tab,
+    ):
+        try:
+            tab.set_default_timeout(0)
+            tab.goto(server.stdout.readline().decode())
+            tab.wait_for_selector(".mixture")
+            start, cpu = time.perf_counter(), cpu_of(psutil.Process())
+            tab.set_input_files("#recording-file", [recording, *voices])
+            wait_for(tab, f"#recording:text-is('{recording.name}')")
+            tab.click("#separate")
+            wait_for(tab, ".track")
+            tab.evaluate(_DRAWN)
+            seconds, cpu = time.perf_counter() - start, cpu_of(psutil.Process()) - cpu
+            status = Path(f"/proc/{server.pid}/status").read_text()
+            return Cost(seconds, cpu, int(status.split("VmHWM:")[1].split()[0]) / 1024)
+        finally:
+            server.terminate()
+
+
+def wait_for(tab: Page, selector: str) -> None:
+    tab.wait_for_selector(f"{selector}, #problem:not(:empty)")
+    if problem := tab.text_content("#problem"):
+        raise RuntimeError(problem)
+
+
+def opening_cost(browser: Browser, report: Path) -> tuple[float, float]:
+    with browser.new_page() as tab:
+        start, cpu = time.perf_counter(), cpu_of(psutil.Process())
+        tab.goto(report.as_uri())
+        tab.evaluate(_DRAWN)
+        return time.perf_counter() - start, cpu_of(psutil.Process()) - cpu
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument("--rate", type=int, default=48_000)
+    parser.add_argument("--channels", type=int, default=2)
+    parser.add_argument("--voices", action="store_true", help="give each person's saved voice")
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        recording = Path(name) / "talk.wav"
+        speakers = write_recording(recording, options.minutes, options.rate, options.channels)
+        voices = [Path(name) / f"{speaker}.voice" for speaker in speakers if options.voices]
+        for path in voices:
+            cases.voice(path.stem).save(path)
+        command = [*UNMINGLE, "separate", recording, "-o", name, "-f"]
+        command += [f"--voice={path}" for path in voices]
+        ways = {
+            "the command": lambda: command_cost(command),
+            "with --report": lambda: command_cost([*command, "--report"]),
+            "the page": lambda: page_cost(browser, recording, voices),
+        }
+        rounds = [[run() for run in ways.values()] for _ in range(options.repeats)]
+        best = np.min([[(c.seconds, c.cpu_seconds, c.megabytes) for c in r] for r in rounds], 0)
+        show("", "seconds", "ratio", "CPU seconds", "ratio", "MB")
+        for way, (seconds, cpu, megabytes) in zip(ways, best, strict=True):
+            show(way, seconds, seconds / best[0, 0], cpu, cpu / best[0, 1], round(megabytes))
+        report = Path(name) / "talk" / "report.html"
+        seconds, cpu = opening_cost(browser, report)
+        size = report.stat().st_size / 1e6
+        print(f"The report, of {size:.1f} MB, opens in {seconds:.2f} s ({cpu:.2f} CPU seconds).")
+
+
+if __name__ == "__main__":
+    main()
