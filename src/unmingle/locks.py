@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-_LOCK = ".unmingle-lock"
+LOCK = ".unmingle-lock"
 _POLL_SECONDS = 0.1
 
 
@@ -19,7 +19,7 @@ def holding(folder: Path, waiting: Callable[[], None]) -> Iterator[None]:
     Afterwards the lock's file is gone, and so are the folders made here, if they are still empty.
     """
     created = [path for path in [folder, *folder.parents] if not os.path.lexists(path)]
-    path = folder / _LOCK
+    path = folder / LOCK
     try:
         while (file := _locked(path)) is None:
             waiting()

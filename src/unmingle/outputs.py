@@ -10,10 +10,12 @@ from typing import Any
 
 from unmingle.errors import UnmingleError
 from unmingle.files import check_writable, flush_to_disk, writing_to
-from unmingle.locks import holding
+from unmingle.locks import LOCK, holding
 from unmingle.manifest import MANIFEST, Manifest
 from unmingle.progress import Progress, no_progress
 
+#: The stage that progress shows while the folder is another run's.
+WAITING = "waiting for another run"
 _STAGING = ".unmingle-partial"
 _USE_FORCE = "use -f (force=True) to replace them"
 
@@ -85,15 +87,11 @@ def output_folder(
     """
     inputs = list(inputs)
     with writing_to(folder):
-        # A finished folder needs no lock, and may be read-only by now.
-        if (
-            not force
-            and not (folder / _STAGING).exists()
-            and (done := _finished(folder, made_from))
-        ):
+        # A finished folder with nothing to clear up needs no lock, and may be read-only by now.
+        if not force and not (folder / LOCK).exists() and (done := _finished(folder, made_from)):
             yield Staging(folder, done, inputs, done, finished=True)
             return
-        with holding(folder, lambda: progress("waiting for another run", 0)):
+        with holding(folder, lambda: progress(WAITING, 0)):
             shutil.rmtree(folder / _STAGING, ignore_errors=True)
             if not force and (done := _finished(folder, made_from)):
                 yield Staging(folder, done, inputs, done, finished=True)

@@ -1,7 +1,8 @@
 """One reader for files and arrays. Audio is checked here, and trusted from here on."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,7 @@ import soundfile
 from numpy.typing import NDArray
 
 from unmingle.arrays import Floats
+from unmingle.audio.headers import header_of
 from unmingle.errors import UnmingleError
 
 #: A path, or samples shaped ``(frames,)`` or ``(frames, channels)``.
@@ -22,10 +24,12 @@ LOWEST_RATE, HIGHEST_RATE = 8_000, 384_000
 MOST_CHANNELS = 32
 MOST_HOURS = 24
 #: What counts as a recording in a folder. A file that is named is tried whatever it is called.
-AUDIO_SUFFIXES = frozenset(
-    f".{suffix}"
-    for suffix in "aac aif aiff caf flac m4a m4b mka mkv mov mp3 mp4 oga ogg opus w64 wav webm wma".split()  # noqa: E501, SIM905
-)
+AUDIO_SUFFIXES = frozenset({
+    ".3gp", ".aac", ".ac3", ".aif", ".aifc", ".aiff", ".amr", ".ape", ".au", ".avi", ".bwf", ".caf",
+    ".dss", ".flac", ".flv", ".m4a", ".m4b", ".m4v", ".mka", ".mkv", ".mov", ".mp2", ".mp3", ".mp4",
+    ".mpeg", ".mpg", ".mts", ".mxf", ".oga", ".ogg", ".opus", ".rf64", ".sph", ".w64", ".wav",
+    ".webm", ".wma", ".wmv", ".wv",
+})  # fmt: skip
 # Squares of larger samples would overflow float32 when summed.
 _LARGEST_SAMPLE = 1e12
 # libsndfile gives this length for a stream whose header has none.
@@ -48,11 +52,7 @@ class Audio:
     flat: bool = False
 
     def __post_init__(self) -> None:
-        check_rate(self.rate, self.name)
-        if not 1 <= self.channels <= MOST_CHANNELS:
-            raise UnmingleError(
-                f"{self.name}: has {self.channels} channels; the limit is {MOST_CHANNELS}"
-            )
+        _check_layout(self.rate, self.channels, self.name)
         self._check_length(self.claimed_frames)
 
     def blocks(self) -> Iterator[Floats]:
@@ -74,7 +74,7 @@ class Audio:
         if frames > MOST_HOURS * 3600 * self.rate:
             raise UnmingleError(
                 f"{self.name}: is said to last {frames / self.rate / 3600:,.0f} hours; "
-                f"the limit is {MOST_HOURS}"
+                f"the limit is {MOST_HOURS} hours"
             )
 
 
@@ -83,6 +83,14 @@ def check_rate(rate: int, name: str) -> None:
         raise UnmingleError(
             f"{name}: has a sample rate of {rate:,} Hz; "
             f"the limits are {LOWEST_RATE:,} and {HIGHEST_RATE:,}"
+        )
+
+
+def _check_layout(rate: int, channels: int, name: str) -> None:
+    check_rate(rate, name)
+    if not 1 <= channels <= MOST_CHANNELS:
+        raise UnmingleError(
+            f"{name}: has {channels:,} channels; the limits are 1 and {MOST_CHANNELS}"
         )
 
 
@@ -111,14 +119,25 @@ def open_audio(source: AudioInput, sample_rate: int | None = None) -> Audio:
 
 
 def audio_files(folder: Path) -> list[Path]:
-    """The recordings in a folder and its subfolders, in order of name, less hidden ones."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in AUDIO_SUFFIXES
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and path.is_file()
-    )
+    """The recordings in a folder and its subfolders, in order of name, less hidden ones.
+
+    A subfolder that cannot be read is among them, so that it fails aloud when it is opened.
+    """
+    return sorted(_search(folder, above=frozenset()))
+
+
+def _search(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
+    try:
+        entries = {path: path.is_dir() for path in folder.iterdir() if path.name[0] != "."}
+    except OSError:
+        yield folder
+        return
+    above |= {folder.resolve()}
+    for path, is_folder in entries.items():
+        if is_folder and path.resolve() not in above:
+            yield from _search(path, above)
+        elif not is_folder and path.suffix.lower() in AUDIO_SUFFIXES:
+            yield path
 
 
 def as_columns(array: NDArray[Any]) -> Floats:
@@ -146,53 +165,64 @@ def native(path: Path) -> str | bytes:
 
 def _open_file(path: Path) -> Audio:
     try:
+        # Opening a pipe that nobody writes to would wait for ever.
+        if path.is_fifo():
+            raise UnmingleError(f"{path}: is a pipe; save it to a file, or use `stream`")
         with path.open("rb") as file:
-            if not file.seekable():
-                raise UnmingleError(f"{path}: is a pipe; save it to a file, or use `stream`")
-            if not file.read(1):
+            if not file.peek(1):
                 raise UnmingleError(f"{path}: the file is empty")
+            header = header_of(file)
     except OSError as error:
-        raise UnmingleError(f"{path}: {error.strerror}") from error
-    unfinished = _is_unfinished_wav(path)
-    info = None if unfinished else _sound_file_info(path)
-    if info is None:
+        raise UnmingleError(f"{path}: {error.strerror or error}") from error
+    if header.layout:
+        _check_layout(*header.layout, str(path))
+    if header.plain and (described := _describe_sound_file(path)):
+        rate, channels, frames = described
+        pieces = partial(_decode_sound_file, path, rate)
+    else:
         from unmingle.audio import containers
 
-        rate, channels, frames = containers.describe(path, unfinished)
-        decode = partial(containers.decode, path, unfinished, BLOCK_FRAMES)
-    else:
-        rate, channels, frames = info.samplerate, info.channels, info.frames
-        decode = partial(_decode_sound_file, path)
-    return Audio(str(path), rate, channels, frames, decode, path, flat=channels == 1)
+        rate, channels, frames = containers.describe(path, ignore_length=header.unfinished)
+        pieces = partial(containers.decode, path, rate, ignore_length=header.unfinished)
+    return Audio(
+        str(path), rate, channels, frames, lambda: _in_blocks(pieces()), path, flat=channels == 1
+    )
 
 
-def _sound_file_info(path: Path) -> Any:
-    """libsndfile's description, if it can be relied on to read the whole file."""
-    # It stops an MP3 at a length that it has guessed, and writes to stderr as it does so.
-    if path.suffix.lower() == ".mp3":
-        return None
-    try:
-        with soundfile.SoundFile(native(path)) as info:
-            return info if info.format != "MP3" and 0 < info.frames < _UNKNOWN_LENGTH else None
-    except (soundfile.LibsndfileError, TypeError):
-        return None
+def _describe_sound_file(path: Path) -> tuple[int, int, int] | None:
+    """The rate, channel count and length, if libsndfile knows them."""
+    with suppress(soundfile.LibsndfileError, TypeError), soundfile.SoundFile(native(path)) as file:
+        if not file.subtype.startswith("MPEG") and 0 < file.frames < _UNKNOWN_LENGTH:
+            return file.samplerate, file.channels, file.frames
+    return None
 
 
-def _is_unfinished_wav(path: Path) -> bool:
-    """Whether a recorder stopped before it could write the true length into the header."""
-    with path.open("rb") as file:
-        header = file.read(12)
-        if header[:4] != b"RIFF" or header[8:] != b"WAVE":
-            return False
-        file.seek(8 + int.from_bytes(header[4:8], "little"))
-        beyond = file.read(1_024)
-    return len(beyond) == 1_024 and not any(tag in beyond[:8] for tag in (b"ID3", b"id3", b"LIST"))
-
-
-def _decode_sound_file(path: Path) -> Iterator[Floats]:
+def _decode_sound_file(path: Path, rate: int) -> Iterator[Floats]:
+    given = 0
     try:
         with soundfile.SoundFile(native(path)) as file:
             while len(block := file.read(BLOCK_FRAMES, dtype="float32", always_2d=True)):
+                given += len(block)
                 yield block
-    except soundfile.LibsndfileError as error:
-        raise UnmingleError(f"{path}: is damaged ({error.error_string})") from error
+    except soundfile.LibsndfileError:
+        # It gives up at a flaw, such as the end of a FLAC that was cut off. FFmpeg goes on.
+        from unmingle.audio import containers
+
+        for piece in containers.decode(path, rate):
+            yield piece[max(given, 0) :]
+            given -= len(piece)
+
+
+def _in_blocks(pieces: Iterable[Floats]) -> Iterator[Floats]:
+    held: list[Floats] = []
+    frames = 0
+    for piece in filter(len, pieces):
+        held.append(piece)
+        frames += len(piece)
+        while frames >= BLOCK_FRAMES:
+            joined = np.concatenate(held) if len(held) > 1 else held[0]
+            yield joined[:BLOCK_FRAMES]
+            frames -= BLOCK_FRAMES
+            held = [joined[BLOCK_FRAMES:]] if frames else []
+    if held:
+        yield np.concatenate(held)

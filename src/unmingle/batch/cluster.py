@@ -15,16 +15,16 @@ def dask_executor(address: str, say: Callable[[str], None]) -> Iterator[Executor
     """The workers of the scheduler at ``address``, such as ``tcp://host:8786``."""
     try:
         from distributed import Client
+        from distributed.comm import resolve_address
     except ImportError as error:
         raise UnmingleError("--scheduler needs Dask: pip install 'unmingle[dask]'") from error
     # It logs tracebacks for faults that are reported here, or in a job's outcome, in one line.
     logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
-    # Given no address, Dask would start a cluster of its own.
-    if not address.strip():
-        raise UnmingleError("--scheduler needs an address, such as tcp://host:8786")
     try:
+        # A client that fails on the form of its address hangs as it closes, so that comes first.
+        resolve_address(address)
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError, RuntimeError) as error:
+    except (OSError, ValueError) as error:
         raise UnmingleError(f"{address}: no Dask scheduler answers there ({error})") from error
     with client:
         if not client.nthreads():

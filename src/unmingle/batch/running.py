@@ -9,6 +9,7 @@ from pathlib import Path
 from unmingle.batch.jobs import Done, Job, Outcome, run_job
 from unmingle.errors import UnmingleError
 from unmingle.names import file_key
+from unmingle.outputs import WAITING
 from unmingle.progress import Progress, no_progress
 from unmingle.threads import default_threads
 
@@ -66,6 +67,8 @@ class _Tally:
         running = self._running.copy()
         if len(self._sizes) == 1 and running:
             self._progress(*running[0])
+        elif running and all(stage == WAITING for stage, _ in running.values()):
+            self._progress(WAITING, 0)
         elif self._total:
             begun = sum(
                 self._sizes[i] * done for i, (s, done) in running.items() if s == "separating"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from unmingle.cli.console import complain, print_json, say, showing_progress
+from unmingle.cli.console import complain, print_json, printable, say, showing_progress
 
 if TYPE_CHECKING:
     from unmingle.batch.jobs import Job, Outcome
@@ -56,13 +56,13 @@ def _tell(outcome: "Outcome", *, json: bool) -> None:
         complain(outcome.error)
     elif outcome.skipped:
         record["skipped"] = True
-        say(f"{outcome.input}: skipped; its tracks are up to date")
+        say(printable(f"{outcome.input}: skipped; its tracks are up to date"))
     elif not json:
-        say(f"{outcome.input}: wrote {', '.join(map(str, outcome.tracks.values()))}")
+        say(printable(f"{outcome.input}: wrote {', '.join(map(str, outcome.tracks.values()))}"))
     for note in outcome.notes:
         complain(f"{outcome.input}: {note}")
     if json:
         print_json(record)
     else:
         for name, words in outcome.transcripts.items():
-            print(f"{outcome.input}\t{name}\t{words}", flush=True)
+            print(*map(printable, (outcome.input, name, words)), sep="\t", flush=True)

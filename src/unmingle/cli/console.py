@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+import unicodedata
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -40,9 +41,18 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
+def printable(text: object) -> str:
+    """One line that a terminal shows as it is, whatever a file's name holds."""
+    return "".join(c if _is_shown(c) else ascii(c)[1:-1] for c in str(text))
+
+
+def _is_shown(letter: str) -> bool:
+    # Python counts no space but the plain one as printable, and macOS puts others in file names.
+    return letter.isprintable() or unicodedata.category(letter) == "Zs"
+
+
 def complain(error: Exception | str) -> None:
-    """One line, whatever a file's name holds."""
-    say("unmingle: " + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(error)))
+    say(f"unmingle: {printable(error)}")
 
 
 def print_json(record: dict[str, Any]) -> None:
@@ -52,6 +62,7 @@ def print_json(record: dict[str, Any]) -> None:
 @contextmanager
 def showing_progress(subject: str) -> Iterator[Progress]:
     """A bar with a time estimate on a terminal, and a line now and then elsewhere."""
+    subject = printable(subject)
     with ExitStack() as stack:
         yield _Bar(subject, stack) if sys.stderr.isatty() else _Log(subject)
 
@@ -67,10 +78,22 @@ class _Log:
         now = time.monotonic()
         if stage != self._stage:
             self._stage, self._began = stage, now
-        if now >= self._due and now > self._began and 0 < done < 1:
+        if now < self._due or done >= 1:
+            return
+        if done > 0 and now > self._began:
             left = (now - self._began) * (1 - done) / done
-            say(f"{self._subject}: {stage}, {done:.0%}, about {left:.0f} s left")
-            self._due = now + _LOG_SECONDS
+            say(f"{self._subject}: {stage}, {done:.0%}, about {_duration(left)} left")
+        elif now - self._began > _PATIENCE_SECONDS:
+            say(f"{self._subject}: {stage}")
+        else:
+            return
+        self._due = now + _LOG_SECONDS
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6_000 else f"{seconds / 3_600:.1f} h"
 
 
 class _Bar:
@@ -92,7 +115,7 @@ class _Bar:
                 *progress.Progress.get_default_columns()[1:],
                 console=console.Console(stderr=True),
                 transient=True,
-                redirect_stdout=False,
+                redirect_stdout=sys.stdout.isatty(),
             )
             self._bar = self._stack.enter_context(bar)
             self._task = self._bar.add_task("", total=1)
