@@ -22,6 +22,12 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from benchmarks import cases
 from benchmarks.measuring import UNMINGLE, Cost, command_cost, show
 
+# Playwright's own wait polls, at a cost that would count against the page.
+_APPEARED = """(selector) => new Promise((resolve) => {
+    const look = () => document.querySelector(selector) && resolve();
+    new MutationObserver(look).observe(document, { subtree: true, attributes: true });
+    look();
+})"""
 _DRAWN = """async () => {
     const canvas = [...document.querySelectorAll(".track canvas")].at(-1);
     const drawn = () => canvas.getContext("2d").getImageData(9, 0.9 * canvas.height, 1, 1).data[3];
@@ -57,8 +63,8 @@ def page_cost(browser: Browser, recording: Path, voices: list[Path]) -> Cost:
             tab.wait_for_selector(".mixture")
             start, cpu = time.perf_counter(), cpu_of(psutil.Process())
             tab.set_input_files("#recording-file", [recording, *voices])
-            wait_for(tab, f"#recording:text-is('{recording.name}')")
-            tab.click("#separate")
+            wait_for(tab, "#separate:enabled")
+            tab.dispatch_event("#separate", "click")
             wait_for(tab, ".track")
             tab.evaluate(_DRAWN)
             seconds, cpu = time.perf_counter() - start, cpu_of(psutil.Process()) - cpu
@@ -69,7 +75,7 @@ def page_cost(browser: Browser, recording: Path, voices: list[Path]) -> Cost:
 
 
 def wait_for(tab: Page, selector: str) -> None:
-    tab.wait_for_selector(f"{selector}, #problem:not(:empty)")
+    tab.evaluate(_APPEARED, f"{selector}, #problem:not(:empty)")
     if problem := tab.text_content("#problem"):
         raise RuntimeError(problem)
 
@@ -91,7 +97,9 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        # With no display, Chromium would emulate a GPU on the cores that are being measured.
+        chromium = shutil.which("chromium")
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
         recording = Path(name) / "talk.wav"
         speakers = write_recording(recording, options.minutes, options.rate, options.channels)
         voices = [Path(name) / f"{speaker}.voice" for speaker in speakers if options.voices]

@@ -32,6 +32,8 @@ def measured(meter, tracks, block):
 )
 def test_columns_equal_a_slow_measurement_whatever_the_blocks(rate, size, column_seconds, frames):
     tracks = np.random.default_rng(0).normal(size=(2, frames, 2)).astype(np.float32)
+    tracks[0, :, 0] *= 0.1
+    tracks[1, :, 1] *= 0.1
     meter = Meter(rate, 2, 2, column_seconds)
     columns, hop = measured(meter, tracks, 1_234), meter.hop
     assert columns.width == -(-frames // hop)
@@ -42,12 +44,13 @@ def test_columns_equal_a_slow_measurement_whatever_the_blocks(rate, size, column
 
     padding = size + hop
     lanes = np.pad([tracks.sum(axis=0), *tracks], [(0, 0), (padding, padding), (0, 0)])
+    loudest = np.stack([lanes[1, :, 1] + lanes[2, :, 0], lanes[1, :, 1], lanes[2, :, 0]])
     window = np.sin(np.pi * (np.arange(size) + 0.5) / size) ** 2
     bands = Bands(meter.centres, np.fft.rfftfreq(size, 1 / rate))
     for column in {0, columns.width // 2, columns.width - 1}:
         start = padding + column * hop
-        frame = lanes[:, start + (hop - size) // 2 :][:, :size] * window[:, None]
-        power = (np.abs(np.fft.rfft(frame, axis=1) / size) ** 2).sum(axis=2)
+        frame = loudest[:, start + (hop - size) // 2 :][:, :size] * window
+        power = np.abs(np.fft.rfft(frame) / size) ** 2
         found = columns.cut(column, column + 1)
         np.testing.assert_allclose(found.power[:, 0], bands.gather(power), rtol=1e-3, atol=1e-9)
         peaks = np.abs(lanes[:, start : start + hop]).reshape(3, PEAKS_PER_COLUMN, -1).max(axis=2)

@@ -22,7 +22,7 @@ _STEP_FRAMES = 32_768
 class Columns(NamedTuple):
     """A stretch of every lane. The mixture is lane 0, and the tracks follow."""
 
-    #: ``(lanes, columns, BANDS)``, lowest band first.
+    #: ``(lanes, columns, BANDS)``, lowest band first, of each track's loudest channel.
     power: Floats
     #: ``(lanes, columns * PEAKS_PER_COLUMN)``: the largest magnitude in any channel.
     peaks: Floats
@@ -87,20 +87,21 @@ class Meter:
     def _measured(self) -> Columns:
         samples, span, size = self._samples, self._step * self.hop, len(self._window)
         np.sum(samples[1:], axis=0, out=samples[0])
-        own = np.abs(samples[..., self._margin : self._margin + span]).max(axis=1)
-        peaks = np.maximum.reduceat(own, np.arange(0, span, self.hop // PEAKS_PER_COLUMN), axis=1)
+        sizes = np.abs(samples[..., self._margin : self._margin + span])
+        starts = np.arange(0, span, self.hop // PEAKS_PER_COLUMN)
+        peaks = np.maximum.reduceat(sizes, starts, axis=2)
 
-        windows = np.lib.stride_tricks.sliding_window_view(samples[1:], size, axis=2)
-        frames = windows[:, :, self._margin + (self.hop - size) // 2 :: self.hop][
-            :, :, : self._step
-        ]
-        spectra = np.fft.rfft(frames * self._window, norm="forward").astype(
-            np.complex64, copy=False
-        )
-        spectra = spectra[..., : len(self._bands.weights)]
-        spectra = np.concatenate([spectra.sum(axis=0, keepdims=True), spectra])
-        power = self._bands.gather(power_of(spectra).sum(axis=1))
+        spectra = np.zeros((len(samples), self._step, len(self._bands.weights)), np.complex64)
+        windows = np.lib.stride_tricks.sliding_window_view(samples, size, axis=2)
+        frames = windows[:, :, self._margin + (self.hop - size) // 2 :: self.hop]
+        loudness = peaks.sum(axis=2)
+        for lane in range(1, len(samples)):
+            # One channel costs less than all, and unlike their mean it cannot cancel.
+            if loudness[lane, channel := loudness[lane].argmax()]:
+                own = frames[lane, channel, : self._step] * self._window
+                spectra[lane] = np.fft.rfft(own, norm="forward")[:, : spectra.shape[2]]
+                spectra[0] += spectra[lane]
 
         samples[..., : 2 * self._margin] = samples[..., span:]
         self._filled -= span
-        return Columns(power, peaks)
+        return Columns(self._bands.gather(power_of(spectra)), peaks.max(axis=1))

@@ -98,8 +98,7 @@ class Page {
       if (done && now - began > 2) words.push(`about ${clock(((now - began) * (1 - done)) / done)} left`);
       byId("stage").textContent = words.join(", ");
       document.title = `${words.slice(0, 2).join(", ")} – unmingle`;
-      if (done) byId("progress").value = done;
-      else byId("progress").removeAttribute("value");
+      byId("progress").value = done;
     };
   }
 
