@@ -1,6 +1,7 @@
 """Make a preset's judge, which tells a known voice in a recording from a stranger's.
 
-python -m training.identification [--preset schmidt2006]
+python -m training.identification
+python -m training.identification --preset schmidt2006 --speakers 40 --excerpts 700
 
 People with little speech make up the crowd. The others are enrolled, mixed and searched for, and
 the perceptron learns from the search's evidence whether the voice found was really there.
@@ -56,7 +57,7 @@ class Scenes:
         chances = np.array([3.0 if person.second_recording else 1.0 for person in self.people])
         self.chances = chances / chances.sum()
 
-    def examples(self) -> list[tuple[np.ndarray, bool]]:
+    def examples(self) -> list[tuple[np.ndarray, tuple[bool, bool]]]:
         """The evidence for each voice that the search of one excerpt finds, and the truth."""
         random = self.random
         order = random.choice(len(self.people), 36, replace=False, p=self.chances)
@@ -75,7 +76,10 @@ class Scenes:
         if size > 2 and (len(known) > 2 or random.random() < 0.3):
             trio = hearing.best_with_one_more([pair])
             found += [(voice, trio) for voice in trio if voice not in pair]
-        return [(hearing.evidence(voice, group), voice < len(known)) for voice, group in found]
+        return [
+            (hearing.evidence(voice, group), (voice < len(known), len(group) <= len(present)))
+            for voice, group in found
+        ]
 
     def _speech(self, samples: np.ndarray) -> np.ndarray:
         framing = self.analyser.framing
@@ -146,15 +150,15 @@ def fitted(crowd: np.ndarray, evidence: np.ndarray, truth: np.ndarray) -> Judge:
     torch.manual_seed(0)
     mean, spread = evidence.mean(axis=0), evidence.std(axis=0)
     inputs, targets = torch.from_numpy((evidence - mean) / spread), torch.from_numpy(truth).float()
-    hidden, output = torch.nn.Linear(len(mean), HIDDEN), torch.nn.Linear(HIDDEN, 1)
+    hidden, output = torch.nn.Linear(len(mean), HIDDEN), torch.nn.Linear(HIDDEN, 2)
     optimiser = torch.optim.LBFGS(
-        [*hidden.parameters(), *output.parameters()], max_iter=400, line_search_fn="strong_wolfe"
+        [*hidden.parameters(), *output.parameters()], max_iter=300, line_search_fn="strong_wolfe"
     )
 
     def loss() -> torch.Tensor:
         optimiser.zero_grad()
-        odds = output(hidden(inputs).tanh())[:, 0]
-        total = torch.nn.functional.binary_cross_entropy_with_logits(odds, targets)
+        odds = output(hidden(inputs).tanh())
+        total = 2 * torch.nn.functional.binary_cross_entropy_with_logits(odds, targets)
         total = total + 2 * (hidden.weight.square().sum() + output.weight.square().sum()) / len(
             odds
         )
@@ -164,7 +168,7 @@ def fitted(crowd: np.ndarray, evidence: np.ndarray, truth: np.ndarray) -> Judge:
     optimiser.step(loss)
     weights = hidden.weight.detach().numpy().T / spread[:, None]
     bias = hidden.bias.detach().numpy() - mean @ weights
-    last = (output.weight.detach().numpy()[0], output.bias.detach().numpy())
+    last = (output.weight.detach().numpy().T, output.bias.detach().numpy())
     return Judge(crowd, weights, bias, *last)
 
 
@@ -177,10 +181,9 @@ def main() -> None:
     scenes = Scenes(Corpus.load(options.data, options.runs), options.preset, options.speakers)
     examples = [example for _ in range(options.excerpts) for example in scenes.examples()]
     evidence, truth = map(np.array, zip(*examples, strict=True))
-    np.savez(options.runs / f"evidence-{options.preset}", evidence=evidence, truth=truth)
     judge = fitted(scenes.crowd, evidence, truth)
     judge.save(options.preset)
-    right = np.mean([(judge.odds(row) > 0) == true for row, true in examples])
+    right = np.mean((judge.odds(evidence) > 0)[:, 0] == truth[:, 0])
     print(f"{len(scenes.crowd)} atoms in the crowd; right about {right:.1%} of {len(truth)} voices")
 
 

@@ -27,6 +27,10 @@ from unmingle.voices.voice import Voice
 _NOMINATIONS = 8
 # The best of many excerpts flatters a voice: the log odds lost for each factor of e in the choice.
 _LUCK = 0.6
+# In a short clip, someone who is only ever heard under a known voice has no chance to be heard
+# clearly. If a second person is plainly there, the best fit gains up to these log odds.
+_BENEFIT_OF_DOUBT = 3.0
+_CLIP_EXCERPTS = 2
 # Told how many are there, we still leave out a voice whose log odds are below this.
 _RULED_OUT = -5.0
 
@@ -79,8 +83,9 @@ def odds_of_presence(
     with single_threaded_products():
         lineup = Lineup([voice.dictionary for voice in voices], judge.crowd, heard)
         chosen, count = _nominated(survey, voices, lineup, progress)
+        benefit = _BENEFIT_OF_DOUBT if count <= _CLIP_EXCERPTS and not speakers else 0.0
         for done, excerpt in enumerate(chosen, 1):
-            found = _verdict(Hearing(lineup, excerpt), judge, len(voices), speakers or 2)
+            found = _verdict(Hearing(lineup, excerpt), judge, len(voices), speakers, benefit)
             for voice, odds in found.items():
                 verdicts[voice].append(odds)
             progress("identifying", done / len(chosen))
@@ -133,17 +138,29 @@ def _nominated(
     return list({number: excerpt for heap in best for _, number, excerpt in heap}.values()), count
 
 
-def _verdict(hearing: Hearing, judge: Judge, voices: int, expected: int) -> dict[int, float]:
-    """The odds of the best pair, which grows while all are likely or more are expected."""
+def _verdict(
+    hearing: Hearing, judge: Judge, voices: int, speakers: int | None, benefit: float
+) -> dict[int, float]:
+    """The odds of the best pair, which grows to ``speakers``, or else for as long as all are likely."""
     group = hearing.best_pair()
-    odds = {voice: judge.odds(hearing.evidence(voice, group)) for voice in group}
-    while len(group) < min(voices, LARGEST_GROUP) and (
-        len(group) < expected or min(odds.values()) > 0
-    ):
+    odds: dict[int, float] = {}
+    while True:
+        new = [voice for voice in group if voice not in odds]
+        present, enough_people = judge.odds(np.stack([hearing.evidence(v, group) for v in new])).T
+        bare = odds | dict(zip(new, present.tolist(), strict=True))
+        for voice in new:
+            company = min((bare[other] for other in group if other != voice), default=-math.inf)
+            odds[voice] = bare[voice] + benefit * _chance(enough_people.mean()) * _chance(
+                company + 1
+            )
+        wanted = len(group) < speakers if speakers else min(odds.values()) > 0
+        if not wanted or len(group) == min(voices, LARGEST_GROUP):
+            return odds
         group = hearing.best_with_one_more([group])
-        (newcomer,) = set(group) - set(odds)
-        odds[newcomer] = judge.odds(hearing.evidence(newcomer, group))
-    return odds
+
+
+def _chance(log_odds: float) -> float:
+    return 0.5 + 0.5 * math.tanh(log_odds / 2)
 
 
 def _pooled(odds: list[float], excerpts: int) -> float:

@@ -27,10 +27,13 @@ class Judge:
     output: Floats
     output_bias: Floats
 
-    def odds(self, evidence: Floats) -> float:
-        """The log odds that a voice is present."""
-        hidden = np.tanh(evidence @ self.hidden + self.hidden_bias)
-        return float(hidden @ self.output + self.output_bias[0])
+    def odds(self, evidence: Floats) -> Floats:
+        """Two log odds for each row of evidence about a voice in a group.
+
+        That the voice is present; and that as many people speak as the group has, whoever they are.
+        """
+        odds: Floats = np.tanh(evidence @ self.hidden + self.hidden_bias) @ self.output
+        return odds + self.output_bias
 
     def save(self, preset: str) -> None:
         arrays = {name: np.ascontiguousarray(array) for name, array in vars(self).items()}
