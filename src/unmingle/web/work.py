@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-import unmingle
+from unmingle import Turn, Voice, enroll, separate_files
 from unmingle.audio.labels import as_audacity_labels
 from unmingle.audio.mono import mono_blocks
 from unmingle.audio.reading import open_audio
@@ -53,7 +53,7 @@ class Order:
 def check_upload(path: Path) -> None:
     """Refuse at once what the library would."""
     if path.suffix.lower() == SUFFIX:
-        unmingle.Voice.load(path)
+        Voice.load(path)
     else:
         open_audio(path)
 
@@ -62,9 +62,9 @@ def separate(
     order: Order, uploads: Mapping[str, Upload], folder: Path, progress: Progress
 ) -> Downloads:
     recording, labels = uploads[order.recording], folder / "your marks"
-    turns = [unmingle.Turn(mark.name, mark.start, mark.end) for mark in order.marks]
+    turns = [Turn(mark.name, mark.start, mark.end) for mark in order.marks]
     labels.write_text(as_audacity_labels(turns), encoding="utf-8")
-    [outcome] = unmingle.separate_files(
+    [outcome] = separate_files(
         recording.path,
         folder / "tracks",
         _voices(order.samples, uploads, progress),
@@ -102,7 +102,7 @@ def preview(recording: Upload, folder: Path, progress: Progress) -> Downloads:
 
 def _voices(
     samples: list[Sample], uploads: Mapping[str, Upload], progress: Progress
-) -> dict[str, "Path | unmingle.Voice"]:
+) -> dict[str, Path | Voice]:
     """Recordings under one name are learnt together."""
     paths: dict[str, list[Path]] = {}
     for sample in samples:
@@ -114,6 +114,6 @@ def _voices(
     if paths:
         progress("enrolling", 0)
     return {
-        name: own[0] if len(own) == 1 else unmingle.enroll(own, name, progress=progress)
+        name: own[0] if len(own) == 1 else enroll(own, name, progress=progress)
         for name, own in paths.items()
     }

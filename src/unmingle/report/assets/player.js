@@ -11,6 +11,7 @@ class Player {
   #time = 0;
   #running = false;
   #started = 0;
+  #settling = Player.SETTLING_MS;
 
   constructor(sources, seconds, { changed, failed }) {
     this.seconds = seconds;
@@ -44,6 +45,7 @@ class Player {
 
   play() {
     this.playing = true;
+    this.#settling = Player.SETTLING_MS;
     this.seek(this.time < this.seconds - 0.01 ? this.time : 0);
   }
 
@@ -94,9 +96,13 @@ class Player {
     for (const audio of this.#sound) audio.play().catch(() => {});
   }
 
+  /** Each correction is heard as a gap, so they grow rarer on a machine that cannot keep up. */
   #keepTogether() {
-    if (!this.#running || performance.now() - this.#started < Player.SETTLING_MS) return;
-    const times = this.#sound.map((audio) => audio.currentTime);
-    if (Math.max(...times) - Math.min(...times) > Player.MOST_DRIFT_SECONDS) this.seek(this.time);
+    if (!this.#running || performance.now() - this.#started < this.#settling) return;
+    const { time } = this;
+    const astray = (audio) => !audio.muted && Math.abs(audio.currentTime - time) > Player.MOST_DRIFT_SECONDS;
+    if (!this.#sound.some(astray)) return;
+    this.#settling *= 2;
+    this.seek(time);
   }
 }
