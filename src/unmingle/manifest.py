@@ -53,7 +53,7 @@ class Manifest:
         """In words, how ``made_from`` differs from what the folder was made from."""
         then, now = (_flat(json.loads(json.dumps(side))) for side in (self.made_from, made_from))
         if "input sha256" not in then or "input sha256" not in now:
-            return ["they cannot be shown to be these"]
+            return ["they may be other ones"]
         return [
             _in_words(key, then.get(key), now.get(key))
             for key in then | now
@@ -79,7 +79,7 @@ def digest(path: Path) -> str:
 
 
 def _flat(made_from: dict[str, Any]) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for part, value in made_from.items():
         inner = value if isinstance(value, dict) else {"": value}
         flat |= {f"{part} {key}": setting for key, setting in inner.items()}

@@ -28,6 +28,13 @@ def file_key(name: str) -> str:
     return unicodedata.normalize("NFKC", name).upper().casefold()
 
 
+def found_names(count: int, taken: Iterable[str] = ()) -> list[str]:
+    """So many of ``speaker-1``, ``speaker-2`` and so on, passing over any that are ``taken``."""
+    keys = {file_key(safe_spelling(name)) for name in taken}
+    names = (f"speaker-{number + 1}" for number in range(count + len(keys)))
+    return [name for name in names if name not in keys][:count]
+
+
 def check_names(names: Iterable[str]) -> None:
     """Refuse empty names, ``rest``, and two names that would share a file."""
     seen: dict[str, str] = {}

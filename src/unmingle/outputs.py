@@ -113,11 +113,11 @@ def output_folder(
                 shutil.rmtree(folder / _STAGING, ignore_errors=True)
 
 
-def is_output(path: Path) -> bool:
-    """Whether unmingle put this file in a folder of tracks."""
+def outputs_in(folder: Path) -> set[str]:
+    """The names of the files that unmingle put in a folder."""
     with suppress(UnmingleError, OSError):
-        return path.name in Manifest.of(path.parent).files
-    return False
+        return set(Manifest.of(folder).files)
+    return set()
 
 
 def _finished(folder: Path, made_from: dict[str, Any]) -> Manifest | None:

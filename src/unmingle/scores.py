@@ -60,7 +60,7 @@ def score(
 
     def products(source: int, track: str | None) -> tuple[float, float, float]:
         weights = mix if track is None else np.eye(len(mix))[sources + list(tracks).index(track)]
-        return weights @ gram @ weights, weights @ gram[source], gram[source, source]
+        return float(weights @ gram @ weights), weights @ gram[source], gram[source, source]
 
     matched = {source: name for source, name in enumerate(references) if name in tracks}
     unmatched = [source for source in range(sources) if source not in matched]
@@ -106,7 +106,7 @@ def _gram(signals: list[AudioInput], sample_rate: int | None) -> NDArray[np.floa
 
 def _products(track: NDArray[Any], source: NDArray[Any]) -> tuple[float, float, float]:
     track, source = (np.asarray(signal, np.float64).ravel() for signal in (track, source))
-    return track @ track, track @ source, source @ source
+    return float(track @ track), float(track @ source), float(source @ source)
 
 
 def _snr(track: float, cross: float, source: float) -> float:

@@ -19,6 +19,7 @@ def separate(
     speakers: int | None = None,
     labels: str | os.PathLike[str] | None = None,
     refine: bool = True,
+    segmentation: str | os.PathLike[str] | None = None,
     threads: int | None = None,
     progress: Progress = no_progress,
 ) -> Result:
@@ -27,11 +28,14 @@ def separate(
     ``audio`` is a file, or an array shaped ``(frames,)`` or ``(frames, channels)`` at
     ``sample_rate``. Each of ``voices`` gets a track under its name. ``speakers`` is the number of
     people; those beyond the named are found. ``labels`` is an RTTM or Audacity file with some or
-    all of the turns. ``refine=False`` gives plain NMF.
+    all of the turns. ``refine=False`` gives plain NMF. ``segmentation`` is a folder with
+    pyannote's model, in place of the one that is fetched.
 
     >>> separate("talk.wav", [ann, bob]).save("tracks")
     """
     recording = open_audio(audio, sample_rate)
     labels = None if labels is None else Path(labels)
-    request = Request(cast_of(voices), speakers, labels, refine, threads or default_threads())
+    folder = None if segmentation is None else Path(segmentation)
+    threads = threads or default_threads()
+    request = Request(cast_of(voices), speakers, labels, refine, folder, threads)
     return Result.of(plan_for(recording, request, progress), request.threads, progress)

@@ -3,13 +3,16 @@
 import json
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import unmingle
 from tests.files.support import RATE, command, complaints, contents, unprivileged, write
+from unmingle.cli.console import showing_progress
 
 
 @pytest.fixture
@@ -98,6 +101,7 @@ def test_a_list_means_the_same_however_it_was_saved(text, listed):
         ("file,voices\nb.wav,ann=\n", "line 2: 'ann=' names no file"),
         ("file,lables\nb.wav,b.txt\n", "name it 'labels'"),
         ("file,speakers\nb.wav,two\n", "line 2: speakers must be a whole number"),
+        ("file,speakers\nb.wav,0\n", "line 2: the number of speakers must be"),
         ("file,output\nb.wav,../up\n", "line 2: output must be a folder inside"),
         ("file,output\nb.wav,/up\n", "line 2: output must be a folder inside"),
         ("file\nb.wav\n".encode("utf-16"), "save it as UTF-8"),
@@ -138,6 +142,31 @@ def test_a_worker_loads_each_voice_once_in_each_batch(listed, monkeypatch):
         for batches in 1, 2:
             assert not any(outcome.error for outcome in listed(text, executor=executor))
             assert loaded == ["man.voice", "woman.voice"] * batches
+
+
+def test_tracks_that_stay_on_a_workers_own_disk_are_no_success(short, voices):
+    class Elsewhere(ThreadPoolExecutor):
+        def submit(self, run, job):
+            return super().submit(run, replace(job, folder=Path("its own disk")))
+
+    with Elsewhere() as far:
+        outcomes = unmingle.separate_files(write("a.wav", short), "out", voices, executor=far)
+    assert "workers must share this storage" in outcomes[0].error
+
+
+@pytest.mark.parametrize(("terminal", "left"), [(True, "0:03:16"), (False, "about 3 min left")])
+def test_progress_comes_with_an_estimate(terminal, left, monkeypatch, capsys):
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
+    now = 0
+    monkeypatch.setattr(time, "monotonic", lambda: now)
+    monkeypatch.setattr("rich.console.monotonic", lambda: now)
+    with showing_progress("[talk].wav") as progress:
+        for now in 0, 30, 45, 60:
+            progress("separating", now / 256)
+    said = capsys.readouterr().err
+    assert "[talk].wav: separating" in said
+    assert left in said
 
 
 def test_progress_covers_the_batch_and_can_cancel_it(short, voices):

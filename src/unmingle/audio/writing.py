@@ -132,4 +132,5 @@ def write_track(path: Path, samples: Floats, rate: int) -> None:
 def _rounded(samples: Floats, bits: int) -> NDArray[np.int32]:
     """The nearest steps, in the top bits. libsndfile's own conversion is not to the nearest."""
     steps = 2 ** (bits - 1)
-    return np.minimum(np.rint(samples * steps), steps - 1).astype(np.int32) << (32 - bits)
+    nearest: NDArray[np.int32] = np.minimum(np.rint(samples * steps), steps - 1).astype(np.int32)
+    return nearest << (32 - bits)

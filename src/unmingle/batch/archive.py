@@ -28,6 +28,7 @@ def separate_files(
     speakers: int | None = None,
     labels: PathInput | None = None,
     refine: bool = True,
+    segmentation: PathInput | None = None,
     format: str = "wav",
     bits: int | None = None,
     report: bool = False,
@@ -43,6 +44,8 @@ def separate_files(
     ``output/<input stem>/``, as ``"wav"`` or ``"flac"`` of so many ``bits``. The work runs in
     ``jobs`` processes, or on ``executor``, whose workers must see the same files at the same paths.
 
+    The other options are those of :func:`~unmingle.separate`.
+
     A recording that fails raises nothing: its outcome has an ``error``, and the rest go on.
 
     >>> outcomes = separate_files("archive", "tracks", [ann, bob], format="flac")
@@ -52,7 +55,8 @@ def separate_files(
     lists = [path for path in paths if path.suffix.lower() == ".csv"]
     recordings = [path for path in paths if path.suffix.lower() != ".csv"]
     saving = Saving(force, save_voices, report, Encoding.of(format, bits))
-    request = Request(cast_of(voices), speakers, None if labels is None else Path(labels), refine)
+    labels, segmentation = (None if path is None else Path(path) for path in (labels, segmentation))
+    request = Request(cast_of(voices), speakers, labels, refine, segmentation)
     found = archive_jobs(recordings, lists, Path(output), request, saving)
     return list(run_jobs(found, processes=jobs, executor=executor, progress=progress))
 

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
 from unmingle.audio.reading import audio_files
 from unmingle.batch.jobs import Job, Method
 from unmingle.errors import UnmingleError
-from unmingle.outputs import is_output
+from unmingle.outputs import outputs_in
 from unmingle.saving import Saving
 
 
@@ -31,7 +32,8 @@ def _recordings(path: Path) -> Iterator[tuple[Path, Path]]:
         yield path, Path()
         return
     # An archive may hold its own tracks, and a second run must not take them for recordings.
-    files = [file for file in audio_files(path) if file.parent == path or not is_output(file)]
+    ours = cache(outputs_in)
+    files = [f for f in audio_files(path) if f.parent == path or f.name not in ours(f.parent)]
     if not files:
         raise UnmingleError(f"{path}: has no audio files")
     for file in files:

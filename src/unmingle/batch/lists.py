@@ -52,7 +52,10 @@ def _method(row: Row, base: Path, shared: Separating) -> Separating:
         # A spreadsheet may have made a decimal of it.
         if not (whole := re.fullmatch(r"(\d{1,9})([.,]0{1,2})?", speakers)):
             raise UnmingleError(f"{row.place}: speakers must be a whole number, not {speakers!r}")
-        request = replace(request, speakers=int(whole[1]))
+        try:
+            request = replace(request, speakers=int(whole[1]))
+        except UnmingleError as error:
+            raise UnmingleError(f"{row.place}: {error}") from error
     cells = [cell for column, cell in row.cells.items() if _VOICE_COLUMN.fullmatch(column)]
     voices = [voice.strip() for cell in cells for voice in re.split(r"[;|\n]", cell)]
     own = tuple(_voice(voice, row, base) for voice in voices if voice)

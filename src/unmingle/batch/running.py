@@ -1,5 +1,6 @@
 """Running jobs so that one that fails does not stop the rest."""
 
+import os
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
 from functools import partial
@@ -149,6 +150,9 @@ def _outcome(job: Job, result: Callable[[], Done]) -> Outcome:
     except Exception as error:
         return Outcome(job.input, error=f"{job.input}: failed ({type(error).__name__}: {error})")
     tracks = {name: job.folder / file for name, file in manifest.tracks.items()}
+    if not all(map(os.path.exists, tracks.values())):
+        cause = f"its worker wrote {job.folder}, which is not here; workers must share this storage"
+        return Outcome(job.input, error=f"{job.input}: {cause}")
     return Outcome(job.input, tracks, manifest.transcripts, skipped, notes=tuple(manifest.notes))
 
 

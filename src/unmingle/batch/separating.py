@@ -52,9 +52,11 @@ class Separating(Method):
             for voices in (request.cast.named, request.cast.candidates)
         )
         labels = request.labels and request.labels.absolute()
+        folder = request.segmentation and request.segmentation.absolute()
+        cast = Cast(named, candidates)
         return replace(
             self,
-            request=replace(request, cast=Cast(named, candidates), labels=labels),
+            request=replace(request, cast=cast, labels=labels, segmentation=folder),
             own_voices=tuple((name, path.absolute()) for name, path in self.own_voices),
         )
 

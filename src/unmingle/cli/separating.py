@@ -44,6 +44,10 @@ def separate(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster.")
     ] = None,
+    segmentation: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="A folder with pyannote's model, for use offline."),
+    ] = None,
     json: Json = False,
     force: Force = False,
 ) -> None:
@@ -68,6 +72,6 @@ def separate(
     from unmingle.voices.cast import cast_of
 
     saving = Saving(force, save_voices, report, Encoding.of(format, bits))
-    request = Request(cast_of(voice), speakers, labels, refine)
+    request = Request(cast_of(voice), speakers, labels, refine, segmentation)
     found = archive_jobs(audio or [], lists or [], output, request, saving)
     run_and_tell(found, json=json, processes=jobs, scheduler=scheduler)
