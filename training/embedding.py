@@ -22,7 +22,7 @@ from unmingle.networks.inputs import log_spectrum
 from unmingle.networks.models import network_file
 from unmingle.spectra.stft import power_of
 
-STEPS = 2_400
+STEPS = 1_600
 SIZE = 96
 #: About two seconds.
 _FRAMES = 60
@@ -114,7 +114,7 @@ def main() -> None:
     clips = [[clip(corpus, s.samples, AS_RECORDED, random) for _ in range(30)] for s in corpus.set_aside]
     optimise(
         network,
-        network,
+        lambda _, *batch: network(*batch),
         partial(batches, corpus),
         partial(judge, network.embedder, torch.from_numpy(np.array(clips))),
         checkpoint=options.runs / "embedding.pt",

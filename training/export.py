@@ -16,7 +16,7 @@ from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
 from training.corpus import add_folder_options
-from training.network import BANDS, DILATIONS, HIDDEN, Design, Inputs, Separator
+from training.network import BANDS, CHANNELS, DILATIONS, HIDDEN, PLACES, Design, Inputs, Separator
 from training.optimising import weights_in
 from unmingle.networks.models import network_file
 
@@ -31,7 +31,7 @@ class _LastMasks(nn.Module):
 
     def forward(self, *given: Tensor) -> tuple[Tensor, ...]:
         memory = list(given[6:])
-        return self.network(Inputs(*given[:6]), memory or None)[-1], *memory
+        return self.network(Inputs(*given[:6]), memory or None), *memory
 
 
 def export_separator(name: str, checkpoint: Path) -> None:
@@ -39,14 +39,17 @@ def export_separator(name: str, checkpoint: Path) -> None:
     network = Separator(design).requires_grad_(False)
     network.load_state_dict(weights_in(checkpoint))
     cells = [torch.rand(2, 9, BANDS) for _ in range(3)]
-    given = Inputs(*cells, torch.rand(2, BANDS), torch.zeros(2, dtype=int), torch.ones(2, 2))
+    given = Inputs(*cells, torch.rand(2, BANDS + 1), torch.zeros(2, dtype=int), torch.ones(2, 2))
     inputs = given._asdict()
     axes = {key: {0: "voices"} for key in inputs}
     axes |= {key: {0: "voices", 1: "frames"} for key in ("spectrum", "share", "stranger")}
     axes["together"] = {0: "voices", 1: "voices"}
     outputs = ["masks"]
-    for number, reach in enumerate(sum(DILATIONS, ()) if design.live else ()):
-        inputs[f"memory_{number}"] = torch.zeros(2, 2 * reach, HIDDEN)
+    shapes = []
+    for stage in DILATIONS if design.live else ():
+        shapes += [*((2 * dilation, HIDDEN) for dilation in stage), (2, PLACES, CHANNELS)]
+    for number, shape in enumerate(shapes):
+        inputs[f"memory_{number}"] = torch.zeros(2, *shape)
         axes[f"memory_{number}"] = {0: "voices"}
         outputs.append(f"next_memory_{number}")
     write_onnx(_LastMasks(network), inputs, axes, outputs, network_file(name))

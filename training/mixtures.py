@@ -35,6 +35,7 @@ class Talker:
     speed: int
     unheard: np.ndarray
     dictionary: np.ndarray
+    seconds: float
 
 
 @dataclass(frozen=True)
@@ -78,12 +79,12 @@ def enrol(corpus: Corpus, speaker: Speaker, random: np.random.Generator) -> Talk
     spectrum = channels.unit_power(channels.spectrum_at(heard, SPEEDS[speed]))
     if random.random() < 0.12:
         spectrum += channels.noise(corpus, len(spectrum), random) * _gain(random.uniform(-25, -8))
-    return Talker(speaker.name, speed, unheard, learn_dictionary(spectrum))
+    return Talker(speaker.name, speed, unheard, learn_dictionary(spectrum), seconds)
 
 
 def unenrolled(speaker: Speaker, random: np.random.Generator) -> Talker:
     speed = int(random.integers(len(SPEEDS)))
-    return Talker(speaker.name, speed, speaker.samples, _generic())
+    return Talker(speaker.name, speed, speaker.samples, _generic(), 1)
 
 
 def mix(corpus: Corpus, pool: list[Talker], voices: int, random: np.random.Generator) -> Example:
@@ -99,7 +100,7 @@ def mix(corpus: Corpus, pool: list[Talker], voices: int, random: np.random.Gener
     line = channels.narrow_line(random) if random.random() < 0.06 else np.float32(1)
 
     sources = np.zeros((len(people), FRAMES, len(FREQUENCIES)), np.complex64)
-    dictionaries, bandwidth = [], Bandwidth()
+    known, bandwidth = [], Bandwidth()
     for place, talker in enumerate([*enrolled, stranger]):
         own_line = channels.narrow_line(random) if random.random() < 0.015 else np.float32(1)
         colour = channels.microphone(random, 3)
@@ -111,7 +112,7 @@ def mix(corpus: Corpus, pool: list[Talker], voices: int, random: np.random.Gener
             if random.random() < 0.015:
                 own_line = channels.narrow_line(random)
             colour = colour * channels.microphone(random, random.uniform(0, 3.5)) * own_line
-            dictionaries.append(_recoloured(talker.dictionary, colour))
+            known.append(replace(talker, dictionary=_recoloured(talker.dictionary, colour)))
             if own_line.ndim:
                 bandwidth = bandwidth.within(bandwidth_of(own_line**2, FREQUENCIES))
     if random.random() < (0.7 if room is not None else 0.15) or not any(speaking):
@@ -122,11 +123,11 @@ def mix(corpus: Corpus, pool: list[Talker], voices: int, random: np.random.Gener
         heard = bandwidth_of(power_of(sources.sum(axis=0)).mean(axis=0), FREQUENCIES)
         bandwidth = bandwidth.within(heard)
     weight = np.where(np.array(speaking) & (sum(speaking) > 1), 1, 0.2)
-    return example(sources, dictionaries if voices else [], bandwidth, weight)
+    return example(sources, known if voices else [], bandwidth, weight)
 
 
 def example(
-    sources: np.ndarray, dictionaries: list[np.ndarray], bandwidth: Bandwidth, weight: np.ndarray
+    sources: np.ndarray, known: list[Talker], bandwidth: Bandwidth, weight: np.ndarray
 ) -> Example:
     """Describe the sum of ``sources``: one spectrum for each voice, then one for ``rest``."""
     mixture, sources = sources.sum(axis=0), sources[:-1]
@@ -137,12 +138,13 @@ def example(
     ideal = np.clip(cross / (power + 1e-20), -20, 20)
     energy = np.array([np.vdot(source, source).real for source in sources])
     shares = np.zeros((len(sources) + 1, *features.shape), np.float32)
-    profiles = np.zeros((len(sources), RECIPE.bands), np.float32)
-    if dictionaries:
+    profiles = np.zeros((len(sources), RECIPE.bands + 1), np.float32)
+    if known:
+        dictionaries = [talker.dictionary for talker in known]
         heard = bandwidth.select(_CENTRES)
         model = MixtureModel([*dictionaries, _generic()], RECIPE.separating, heard)
         shares = model.shares(features)
-        profiles = np.stack([profile(dictionary) for dictionary in dictionaries])
+        profiles = np.stack([profile(talker.dictionary, talker.seconds) for talker in known])
     return Example(
         spectrum=log_spectrum(features),
         shares=shares[:-1],
@@ -152,7 +154,7 @@ def example(
         ideal=ideal,
         residue=np.maximum(energy - (cross * ideal).sum(axis=(1, 2)), 0) / total,
         weight=weight[:-1].astype(np.float32),
-        blind=not dictionaries,
+        blind=not known,
     )
 
 
@@ -165,15 +167,14 @@ def set_aside_examples(corpus: Corpus, voices: int) -> list[Example]:
     for speaker in corpus.set_aside:
         heard, unheard = np.split(speaker.samples.astype(np.float32), [speaker.second_recording])
         dictionary = learn_dictionary(framing.analyse(heard[: 120 * MODEL_RATE]))
-        talkers.append(Talker(speaker.name, AS_RECORDED, unheard, dictionary))
+        talkers.append(Talker(speaker.name, AS_RECORDED, unheard, dictionary, len(heard) / MODEL_RATE))
     examples = []
     for pair in [(a, b) for a in talkers for b in talkers if a is not b] * 2:
         cuts = [t.unheard[random.integers(len(t.unheard) - length) :][:length] for t in pair]
         sources = [channels.unit_power(framing.analyse(cut)) for cut in cuts]
         sources += [np.zeros_like(sources[0])] * (voices != 1)
-        dictionaries = [talker.dictionary for talker in pair[:voices]]
         weight = np.array([1, 1, 0][: len(sources)])
-        examples.append(example(np.stack(sources), dictionaries, Bandwidth(), weight))
+        examples.append(example(np.stack(sources), list(pair[:voices]), Bandwidth(), weight))
     return examples
 
 
@@ -183,7 +184,7 @@ def _gain(decibels: float) -> np.float32:
 
 def _speech(talker: Talker, room: np.ndarray | None, random: np.random.Generator) -> np.ndarray:
     # People do not speak at quite the pitch that they enrolled at.
-    speed = np.clip(talker.speed + random.choice([-2, -1, -1, 0, 0, 0, 1, 1, 2]), 0, len(SPEEDS) - 1)
+    speed = np.clip(talker.speed + random.choice([-2, -1, -1, *[0] * 7, 1, 1, 2]), 0, len(SPEEDS) - 1)
     framing = channels.strided(SPEEDS[speed])
     length = FRAMES * framing.hop + framing.lead
     start = random.integers(max(len(talker.unheard) - length, 1))

@@ -1,7 +1,8 @@
 """The one design behind the refiner, the live refiner and the blind network.
 
-Each voice runs through the same weights. After each stage the voices compete for every cell, see
-what they won and what the others are thinking, and try again.
+Each voice runs through the same weights, in two streams that take turns. One has a wide vector for
+each frame, sees far in time and sees the other voices. The other has a few channels for each cell,
+and sees its neighbours in time and frequency. Either alone learns far more slowly.
 """
 
 from dataclasses import dataclass
@@ -16,7 +17,10 @@ from training.channels import RECIPE
 BANDS = RECIPE.bands
 WIDTH = 192
 HIDDEN = 256
-DILATIONS = ((2, 4, 1), (1, 4, 16, 8), (1, 2, 4, 1))
+#: Bands are taken in pairs, with this many channels for each pair.
+PLACES, CHANNELS = BANDS // 2, 16
+DILATIONS = ((1, 4), (2, 16, 4), (1, 2))
+_GATHERED = 4
 _HEADS = 4
 # Shares are no surer than 25 dB.
 _FLOOR = 3e-3
@@ -59,14 +63,12 @@ class Block(nn.Module):
         self.out = nn.Linear(HIDDEN, WIDTH, bias=False)
 
     def forward(self, hidden: Tensor, memory: list[Tensor] | None = None) -> Tensor:
-        """A causal block takes its past from the front of ``memory``, and adds it to the back."""
         reach, seen = self.dilation, normalised(hidden)
         value = self.value(seen)
-        if self.causal and memory is not None:
-            padded = torch.cat([memory.pop(0), value], dim=1)
-            memory.append(padded[:, -2 * reach :])
+        if self.causal:
+            padded = _after_past(value, 2 * reach, memory)
         else:
-            padded = functional.pad(value, (0, 0, *((2 * reach, 0) if self.causal else [reach] * 2)))
+            padded = functional.pad(value, (0, 0, reach, reach))
         before, middle, after = (
             padded[:, : -2 * reach],
             padded[:, reach:-reach],
@@ -95,95 +97,115 @@ class Attention(nn.Module):
         return hidden + self.out((weights @ value).transpose(1, 2).flatten(2))
 
 
-class Verdict(nn.Module):
-    """Updates each voice's score for each cell, and lets the voices compete."""
+class Local(nn.Module):
+    """Hands a frame's state to its cells, and lets each cell consult its neighbours."""
 
-    def __init__(self) -> None:
+    def __init__(self, causal: bool) -> None:
         super().__init__()
-        # A score, and how far to trust NMF and the spectrum's own ripple.
-        self.layer = nn.Linear(WIDTH, 3 * BANDS, bias=False)
-        nn.init.zeros_(self.layer.weight)
+        self.causal = causal
+        self.scatter = nn.Linear(WIDTH, PLACES * CHANNELS, bias=False)
+        self.neighbours = nn.Conv2d(CHANNELS, CHANNELS, 3, bias=False)
+
+    def forward(self, cells: Tensor, hidden: Tensor, memory: list[Tensor] | None = None) -> Tensor:
+        seen = functional.silu(cells + self.scatter(normalised(hidden)).view_as(cells))
+        weight = self.neighbours.weight
+        if not self.causal:
+            return cells + _convolved(seen, weight, 1)
+        return cells + _convolved(_after_past(seen, 2, memory), weight.roll(1, dims=2), 0)
+
+
+class Stage(nn.Module):
+    def __init__(self, dilations: tuple[int, ...], design: Design) -> None:
+        super().__init__()
+        self.gather = nn.Linear(PLACES * _GATHERED, WIDTH, bias=False)
+        self.others = nn.Linear(WIDTH, WIDTH, bias=False)
+        self.blocks = nn.ModuleList(Block(dilation, design.live) for dilation in dilations)
+        self.attention = Attention() if design.attention and dilations[-1] > 2 else nn.Identity()
+        self.local = Local(design.live)
 
     def forward(
-        self, hidden: Tensor, scores: Tensor, odds: Tensor, ripple: Tensor, together: Tensor
+        self, cells: Tensor, hidden: Tensor, others: Tensor, memory: list[Tensor] | None
     ) -> tuple[Tensor, Tensor]:
-        seen = normalised(hidden)
-        score, trust, peaks = (seen @ weight.T for weight in self.layer.weight.chunk(3))
-        scores = scores + score + 0.5 * (trust * odds + peaks * ripple)
-        claims = scores.clamp(-30, 30).exp()
-        with torch.autocast(claims.device.type, enabled=False):
-            return scores, claims / (1 + _among(together, claims))
-
-
-class Exchange(nn.Module):
-    """Shows each voice the track that it has won so far, and the other voices' state."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.track = nn.Linear(BANDS, WIDTH, bias=False)
-        self.mask = nn.Linear(BANDS, WIDTH, bias=False)
-        self.others = nn.Linear(WIDTH, WIDTH, bias=False)
-
-    def forward(self, hidden: Tensor, spectrum: Tensor, mask: Tensor, others: Tensor) -> Tensor:
-        track = spectrum + 0.25 * torch.log(mask + _FLOOR)
-        rivals = self.others(_among(others, normalised(hidden)))
-        return hidden + 0.7 * (self.track(track) + self.mask(3 * mask - 1.5) + rivals)
+        hidden = hidden + self.gather(cells[..., :_GATHERED].flatten(2))
+        hidden = hidden + self.others(_among(others, normalised(hidden)))
+        for block in self.blocks:
+            hidden = block(hidden, memory)
+        hidden = self.attention(hidden)
+        return self.local(cells, hidden, memory), hidden
 
 
 class Separator(nn.Module):
     def __init__(self, design: Design) -> None:
         super().__init__()
-        self.cells = nn.Linear(3 * BANDS, WIDTH, bias=False)
-        self.profile = nn.Linear(BANDS, WIDTH, bias=False)
+        # Live, this is the only layer that looks ahead.
+        self.first = nn.Conv2d(CHANNELS, CHANNELS, 3, bias=False)
+        self.frame = nn.Linear(2 * BANDS, WIDTH, bias=False)
+        self.profile = nn.Linear(BANDS + 1, WIDTH)
         self.role = nn.Embedding(3, WIDTH)
         nn.init.normal_(self.role.weight, std=0.3)
-        # Live, this is the only block that looks ahead.
-        self.first = Block(1, causal=False)
-        self.stages = nn.ModuleList(
-            nn.ModuleList(Block(dilation, design.live) for dilation in stage) for stage in DILATIONS
-        )
-        self.attentions = nn.ModuleList(Attention() for _ in range(2 * design.attention))
-        self.verdicts = nn.ModuleList(Verdict() for _ in DILATIONS)
-        self.exchanges = nn.ModuleList(Exchange() for _ in DILATIONS[1:])
+        self.stages = nn.ModuleList(Stage(dilations, design) for dilations in DILATIONS)
+        self.last = nn.Conv2d(CHANNELS, BANDS // PLACES, 1)
+        nn.init.zeros_(self.last.weight)
+        nn.init.zeros_(self.last.bias)
         distance = (torch.arange(BANDS)[:, None] - torch.arange(BANDS)).abs()
-        smooth = (7.0 - distance).clamp(min=0)
-        self.register_buffer("ripple", 3 * (torch.eye(BANDS) - smooth / smooth.sum(dim=0)), False)
+        smooth = (5.0 - distance).clamp(min=0)
+        self.register_buffer("ripple", 4 * (torch.eye(BANDS) - smooth / smooth.sum(dim=0)), False)
+        self.register_buffer("height", torch.linspace(-1, 1, BANDS), False)
 
-    def forward(self, inputs: Inputs, memory: list[Tensor] | None = None) -> list[Tensor]:
-        """Each stage's ``(voices, frames, bands)`` masks. What they leave belongs to ``rest``.
+    def forward(self, inputs: Inputs, memory: list[Tensor] | None = None) -> Tensor:
+        """``(voices, frames, bands)`` masks. What they leave belongs to ``rest``.
 
         With ``memory``, the first and last frames are only context, and get no masks.
         """
-        spectrum, share, stranger, profile, role, together = inputs
-        hidden = self.cells(torch.cat([spectrum, 4 * share - 1.5, 4 * stranger - 1], dim=2))
-        voice = self.profile(profile) + self.role(role)
-        hidden = self.first(hidden + voice[:, None].to(hidden.dtype))
+        others = inputs.together - torch.eye(inputs.together.shape[0], device=inputs.share.device)
+        cells, hidden, odds = self.evidence(inputs, others)
         if memory is not None:
-            spectrum, share, hidden = spectrum[:, 1:-1], share[:, 1:-1], hidden[:, 1:-1]
+            cells, hidden, odds = cells[:, 1:-1], hidden[:, 1:-1], odds[:, 1:-1]
+        others = others / others.sum(dim=1, keepdim=True).clamp(min=1)
+        for stage in self.stages:
+            cells, hidden = stage(cells, hidden, others, memory)
+        return self.verdict(cells, odds, inputs.together)
 
+    def evidence(self, inputs: Inputs, others: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        spectrum, share, stranger, profile, role, _ = inputs
         # A band that NMF could not judge has no shares at all, and so no odds.
         odds = torch.log((share + 0.02) / (1.02 - share)) * (share > 0)
-        evidence = odds.to(hidden.dtype), spectrum @ self.ripple
-        others = together - torch.eye(together.shape[0], device=together.device)
-        others = others / others.sum(dim=1, keepdim=True).clamp(min=1)
-        masks: list[Tensor] = []
-        scores = (odds + 1).requires_grad_(hidden.requires_grad)
-        for number, blocks in enumerate(self.stages):
-            if masks:
-                hidden = self.exchanges[number - 1](hidden, spectrum, masks[-1], others)
-            for block in blocks:
-                hidden = block(hidden, memory)
-            if number < len(self.attentions):
-                hidden = self.attentions[number](hidden)
-            scores, mask = self.verdicts[number](hidden, scores, *evidence, together)
-            masks.append(mask)
-        return masks
+        track = spectrum + 0.25 * torch.log(share + _FLOOR)
+        ripple = spectrum @ self.ripple
+        planes = [spectrum, ripple, odds / 2, 3 * share - 1, 3 * _among(others, share) - 1]
+        planes += [3 * stranger - 1, ripple * odds, self.height.expand_as(share)]
+        cells = torch.cat([p.to(ripple.dtype).unflatten(2, (PLACES, 2)) for p in planes], dim=3)
+        hidden = self.frame(torch.cat([spectrum, track + 0.3], dim=2))
+        voice = self.profile(profile) + self.role(role)
+        return _convolved(cells, self.first.weight, 1), hidden + voice[:, None].to(hidden), odds
+
+    def verdict(self, cells: Tensor, odds: Tensor, together: Tensor) -> Tensor:
+        """The voices, and ``rest`` with a score of nought, compete for each cell."""
+        scores = self.last(functional.silu(cells).permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+        claims = (odds + 2 + 2 * scores.flatten(2).float()).clamp(-30, 30).exp()
+        with torch.autocast(claims.device.type, enabled=False):
+            return claims / (1 + _among(together, claims))
 
     def compile_parts(self) -> None:
         """Parts of one kind share their code, so this is far quicker than compiling the whole."""
         for part in self.modules():
-            if isinstance(part, Block | Verdict | Exchange):
+            if isinstance(part, Block | Local):
                 part.compile(dynamic=False)
+        self.evidence = torch.compile(self.evidence, dynamic=False)
+
+
+def _convolved(cells: Tensor, weight: Tensor, padding: int) -> Tensor:
+    planes = functional.conv2d(cells.permute(0, 3, 1, 2), weight, padding=(padding, 1))
+    return planes.permute(0, 2, 3, 1)
+
+
+def _after_past(values: Tensor, frames: int, memory: list[Tensor] | None) -> Tensor:
+    """Put the past before ``values``: silence, or else the front of ``memory``, which is renewed."""
+    if memory is None:
+        return functional.pad(values, (*(0, 0) * (values.ndim - 2), frames, 0))
+    joined = torch.cat([memory.pop(0), values], dim=1)
+    memory.append(joined[:, -frames:])
+    return joined
 
 
 def _among(weights: Tensor, values: Tensor) -> Tensor:

@@ -14,6 +14,8 @@ DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 _WARM_STEPS = 60
 # The rate holds for this share of a run, and then falls in a straight line to nothing.
 _STEADY_SHARE = 0.35
+# The few weights outside the big matrices need longer steps.
+_ADAM_FACTOR = 2
 
 
 def add_run_options(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
@@ -33,7 +35,10 @@ def optimise(
     rate: float,
     seed: int,
 ) -> None:
-    """Train to ``steps``, from ``checkpoint`` if it exists. Each call of ``batches`` is a round."""
+    """Train to ``steps``, from ``checkpoint`` if it exists. Each call of ``batches`` is a round.
+
+    ``loss`` takes the share of the steps that is done, and then a batch.
+    """
     layers = [m.weight for m in network.modules() if isinstance(m, nn.Linear)]
     rest = [p for p in network.parameters() if not any(p is layer for layer in layers)]
     optimisers = [
@@ -54,11 +59,11 @@ def optimise(
         for batch in batches(np.random.default_rng([seed, number])):
             share = min((step + 1) / _WARM_STEPS, 1, (1 - step / steps) / (1 - _STEADY_SHARE))
             with torch.autocast(DEVICE.type, torch.bfloat16):
-                value = loss(*(part.to(DEVICE) for part in batch))
+                value = loss(step / steps, *(part.to(DEVICE) for part in batch))
             value.backward()
             nn.utils.clip_grad_norm_(network.parameters(), 10.0, error_if_nonfinite=True)
-            for optimiser in optimisers:
-                optimiser.param_groups[0]["lr"] = rate * share
+            for optimiser, factor in zip(optimisers, (1, _ADAM_FACTOR), strict=True):
+                optimiser.param_groups[0]["lr"] = rate * share * factor
                 optimiser.step()
                 optimiser.zero_grad()
             losses.append(value.item())

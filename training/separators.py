@@ -22,14 +22,13 @@ from training.network import Design, Inputs, Separator
 from training.optimising import DEVICE, add_run_options, optimise, weights_in
 
 #: Voices in a batch, from however many mixtures.
-_SLOTS = 32
-_TALKERS = 140
+_SLOTS = 16
+_TALKERS = 130
 _MIXTURES = 1_300
 # Making a mixture costs about as much as learning from it once.
-_REPEATS = 3
+_REPEATS = 4
 # No credit for an SNR past 27 dB, or for a track more than 38 dB below its mixture.
 _ENOUGH, _SILENT = 2e-3, 1.5e-4
-_STAGE_WEIGHTS = (0.1, 0.15, 1.0)
 
 
 @dataclass(frozen=True)
@@ -42,14 +41,14 @@ class Course:
 
 
 COURSES = {
-    "refiner": Course(Design(), (0.15, 0.17, 0.6, 0.08), 9_000, 2.5e-3),
+    "refiner": Course(Design(), (0.12, 0.17, 0.64, 0.07), 11_000, 1.5e-3),
     "live": Course(Design(live=True), (0, 0.22, 0.7, 0.08), 1_600, 1.5e-3),
     "blind": Course(Design(attention=True), (1, 0, 0, 0), 2_200, 1.5e-3),
 }
 
 
 def collate(examples: list[Example]) -> list[Tensor]:
-    """The network's inputs, and then what :func:`errors` needs."""
+    """The network's inputs, and then what :func:`matched` needs."""
     slots = [(n, e, v) for n, e in enumerate(examples) for v in range(len(e.shares))]
     mixture = np.array([number for number, _, _ in slots])
     columns = zip(
@@ -70,29 +69,35 @@ def collate(examples: list[Example]) -> list[Tensor]:
     ]
 
 
-def errors(network: Separator, *batch: Tensor) -> tuple[list[Tensor], Tensor, Tensor]:
-    """For each voice: every stage's squared error, its source's energy, and its weight."""
-    inputs = Inputs(*batch[:6])
-    power, ideal, residue, weight, partner = batch[6:]
-    masks = network(inputs)
-    # The two tracks of a blind mixture may come in either order.
-    own, last = torch.arange(len(partner), device=partner.device), masks[-1].detach()
-    gain = (power * last * (ideal[partner] - ideal)).sum(dim=(1, 2))
+def matched(masks: Tensor, *truth: Tensor) -> tuple[Tensor, ...]:
+    """The truth in the order of ``masks``, since a blind mixture's tracks may come in either."""
+    power, ideal, residue, weight, partner = truth
+    gain = (power * masks.detach() * (ideal[partner] - ideal)).sum(dim=(1, 2))
+    own = torch.arange(len(partner), device=partner.device)
     order = torch.where(gain + gain[partner] > 0, partner, own)
-    ideal, residue = ideal[order], residue[order]
-    energy = (power * ideal**2).sum(dim=(1, 2)) + residue
-    return [_error(mask, ideal, power) + residue for mask in masks], energy, weight[order]
+    return power, ideal[order], residue[order], weight[order]
+
+
+def error(masks: Tensor | int, power: Tensor, ideal: Tensor, residue: Tensor) -> Tensor:
+    """Each track's squared error. With masks of nought, its source's energy."""
+    return (power * (masks - ideal) ** 2).sum(dim=(1, 2)) + residue
 
 
 @torch.compile(dynamic=False)
-def _error(mask: Tensor, ideal: Tensor, power: Tensor) -> Tensor:
-    return (power * (mask - ideal) ** 2).sum(dim=(1, 2))
+def _decibels(masks: Tensor, *truth: Tensor) -> tuple[Tensor, Tensor]:
+    """The tracks' error; and the masks', with quiet cells counting for more than their power."""
+    *truth, weight = matched(masks, *truth)
+    loud = error(masks, *truth) + _ENOUGH * error(0, *truth) + _SILENT
+    power, ideal, _ = truth
+    even = power.sqrt() / power.sqrt().sum(dim=(1, 2), keepdim=True)
+    spread = error(masks, even, ideal.clamp(0, 1), _SILENT)
+    return (weight * 10 * loud.log10()).mean(), (weight * 20 * spread.log10()).mean()
 
 
-def loss(network: Separator, *batch: Tensor) -> Tensor:
-    stages, energy, weight = errors(network, *batch)
-    decibels = [10 * torch.log10(error + _ENOUGH * energy + _SILENT) for error in stages]
-    return sum(w * (weight * d).mean() for w, d in zip(_STAGE_WEIGHTS, decibels, strict=True))
+def loss(network: Separator, done: float, *batch: Tensor) -> Tensor:
+    """A few loud cells decide an SNR, so the other cells teach more at first."""
+    tracks, masks = _decibels(network(Inputs(*batch[:6])), *batch[6:])
+    return torch.lerp(tracks, masks, 0.7 - 0.55 * done)
 
 
 def batches(corpus: Corpus, course: Course, random: np.random.Generator) -> Iterator[list[Tensor]]:
@@ -128,8 +133,9 @@ def judge(network: Separator, cases: dict[str, list[Example]]) -> str:
         for at in range(0, len(examples), 10):
             batch = [part.to(DEVICE) for part in collate(examples[at : at + 10])]
             with torch.autocast(DEVICE.type, torch.bfloat16):
-                stages, energy, _ = errors(network, *batch)
-            ratios.append(energy / stages[-1])
+                masks = network(Inputs(*batch[:6]))
+            truth = matched(masks, *batch[6:])[:3]
+            ratios.append(error(0, *truth) / error(masks, *truth))
         verdicts.append(f"{name} {10 * torch.cat(ratios).log10().mean():.2f} dB")
     return ", ".join(verdicts)
 

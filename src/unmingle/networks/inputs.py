@@ -22,8 +22,7 @@ def log_spectrum(features: Floats) -> Floats:
     return spectrum
 
 
-def profile(dictionary: Floats) -> Floats:
-    """A voice in brief: the log of its mean atom, whose ripple shows the range of its pitch."""
+def profile(dictionary: Floats, seconds: float) -> Floats:
+    """A voice in brief: the log of its mean atom, and how much speech that stands on."""
     shape = np.log(dictionary.mean(axis=0) + np.float32(1e-3))
-    centred: Floats = shape - shape.mean()
-    return centred
+    return np.append(shape - shape.mean(), np.float32(2 * np.log(min(seconds, 120) / 25)))

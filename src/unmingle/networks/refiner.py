@@ -29,7 +29,7 @@ class Refiner:
 
     def __init__(self, voices: Sequence[Voice], bandwidth: Bandwidth) -> None:
         dictionaries = [voice.dictionary for voice in voices]
-        self.profiles = np.stack([profile(dictionary) for dictionary in dictionaries])
+        self.profiles = np.stack([profile(voice.dictionary, voice.seconds) for voice in voices])
         self.model = MixtureModel(
             [*dictionaries, generic_dictionary()], RECIPE.separating, heard_bands(voices, bandwidth)
         )
@@ -58,7 +58,9 @@ class BandMasker(Masker):
 class RefinerMasker(BandMasker):
     def __init__(self, voices: Sequence[Voice], rate: int, bandwidth: Bandwidth) -> None:
         super().__init__([voice.name for voice in voices], rate)
-        self._refiner = Refiner(voices, bandwidth)
+        self._refiner = Refiner(voices, bandwidth) if voices else None
 
     def masks(self, block: Block) -> Floats:
+        if self._refiner is None:
+            return np.ones_like(block.power[None, block.own])
         return self.spread(self._refiner.masks(self.analyser.features(block.power))[:, block.own])

@@ -1,0 +1,1 @@
+"""Who speaks when, and enrolling each person from the recording itself."""

@@ -1,0 +1,52 @@
+"""Who speaks when: what is heard, with what the user has marked laid over it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from unmingle.arrays import Flags, Floats
+from unmingle.conversation.activity import chances_of, speaking
+from unmingle.conversation.linking import link
+from unmingle.conversation.listening import FRAME_SECONDS, Window
+
+# Overlap shows that there is a second person, though they never speak alone, once it fills this
+# share of the speech and this long.
+_TELLING_SHARE, _TELLING_SECONDS = 0.1, 1.0
+# Less than this in a whole recording is a noise.
+_LEAST_SPEECH_SECONDS = 0.3
+
+
+@dataclass(frozen=True)
+class Diarisation:
+    """A row for each person: the marked first, in their order, and then in order of first speech."""
+
+    #: ``(people, frames)``.
+    chances: Floats
+    speaking: Flags
+
+
+def diarise(windows: list[Window], marks: Flags, speakers: int | None) -> Diarisation:
+    """``marks`` is ``(names, frames)``: who the user says is speaking."""
+    groups = link(windows, marks, speakers)
+    order = np.argsort(-(groups.names @ np.arange(len(marks), 0, -1)), kind="stable")
+    unheard = max((speakers or _fewest(windows)) - len(order), 0)
+    chances = chances_of(windows, np.pad(groups.directions[order], ((0, unheard), (0, 0))))
+
+    # In marked time, only an overlap can add someone.
+    marked = marks.any(axis=0)
+    chances[:, marked] *= (marks.sum(axis=0) < speaking(chances).sum(axis=0))[marked]
+    chances[: len(marks)][marks] = 1
+    talk = speaking(chances)
+    talk[: len(marks)] |= marks
+    found = np.arange(len(marks), len(talk))
+    if not speakers:
+        found = found[talk[found].sum(axis=1) * FRAME_SECONDS >= _LEAST_SPEECH_SECONDS]
+    first_speech = np.where(talk[found].any(axis=1), talk[found].argmax(axis=1), talk.shape[1])
+    kept = np.r_[np.arange(len(marks)), found[first_speech.argsort(kind="stable")]]
+    return Diarisation(chances[kept], talk[kept])
+
+
+def _fewest(windows: list[Window]) -> int:
+    counts = np.concatenate([window.chances.sum(axis=0).round() for window in windows])
+    least = max(_TELLING_SHARE * (counts > 0).sum(), _TELLING_SECONDS / FRAME_SECONDS)
+    return 2 if (counts > 1).sum() >= least else 1
