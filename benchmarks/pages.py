@@ -7,10 +7,12 @@ file to the drawn tracks, on a server that has separated nothing yet.
 """
 
 import argparse
+import math
 import shutil
 import subprocess
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,9 +21,13 @@ import soundfile
 import soxr
 from playwright.sync_api import Browser, Page, sync_playwright
 
+import unmingle
 from benchmarks import cases
 from benchmarks.measuring import UNMINGLE, Cost, command_cost, show
+from unmingle.saving import Saving, save_tracks
 
+# A new tab is busy for a while with its own start.
+_SETTLING_MS = 5_000
 # Playwright's own wait polls, at a cost that would count against the page.
 _APPEARED = """(selector) => new Promise((resolve) => {
     const look = () => document.querySelector(selector) && resolve();
@@ -46,6 +52,25 @@ def write_recording(path: Path, minutes: float, rate: int, channels: int) -> lis
     return list(case.sources)
 
 
+def hours_report(folder: Path) -> Path:
+    """The report of one separated conversation, repeated for an hour."""
+    case = cases.conversation(1)
+    result = unmingle.separate(case.mixture, sample_rate=cases.RATE)
+    plan, seconds = result.plan, result.plan.survey.seconds
+    rounds = math.ceil(3_600 / seconds)
+    turns = [
+        replace(turn, start=turn.start + lap * seconds, end=turn.end + lap * seconds)
+        for lap in range(rounds)
+        for turn in result.turns
+    ]
+    hour = replace(
+        plan, survey=replace(plan.survey, frames=rounds * plan.survey.frames), turns=turns
+    )
+    block = [track[:, None] for track in result.tracks.values()]
+    save_tracks(hour, [block] * rounds, folder, Saving(report=True))
+    return folder / "report.html"
+
+
 def cpu_of(process: psutil.Process) -> float:
     return sum(sum(p.cpu_times()[:2]) for p in [process, *process.children(recursive=True)])
 
@@ -61,6 +86,7 @@ def page_cost(browser: Browser, recording: Path, voices: list[Path]) -> Cost:
             tab.set_default_timeout(0)
             tab.goto(server.stdout.readline().decode())
             tab.wait_for_selector(".mixture")
+            tab.wait_for_timeout(_SETTLING_MS)
             start, cpu = time.perf_counter(), cpu_of(psutil.Process())
             tab.set_input_files("#recording-file", [recording, *voices])
             wait_for(tab, "#separate:enabled")
@@ -82,6 +108,8 @@ def wait_for(tab: Page, selector: str) -> None:
 
 def opening_cost(browser: Browser, report: Path) -> tuple[float, float]:
     with browser.new_page() as tab:
+        tab.goto(report.with_name("turns.txt").as_uri())
+        tab.wait_for_timeout(_SETTLING_MS)
         start, cpu = time.perf_counter(), cpu_of(psutil.Process())
         tab.goto(report.as_uri())
         tab.evaluate(_DRAWN)
@@ -117,10 +145,10 @@ def main() -> None:
         show("", "seconds", "ratio", "CPU seconds", "ratio", "MB")
         for way, (seconds, cpu, megabytes) in zip(ways, best, strict=True):
             show(way, seconds, seconds / best[0, 0], cpu, cpu / best[0, 1], round(megabytes))
-        report = Path(name) / "talk" / "report.html"
+        report = hours_report(Path(name) / "hour")
         seconds, cpu = opening_cost(browser, report)
         size = report.stat().st_size / 1e6
-        print(f"The report, of {size:.1f} MB, opens in {seconds:.2f} s ({cpu:.2f} CPU seconds).")
+        print(f"An hour's report has {size:.1f} MB, and opens in {seconds:.2f} s ({cpu:.2f} CPU).")
 
 
 if __name__ == "__main__":

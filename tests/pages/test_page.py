@@ -8,6 +8,7 @@ import soundfile
 import unmingle
 from tests.pages.made import AWKWARD, fits, played_past, players, tab_to
 from tests.pages.servers import UNMINGLE, eventually
+from unmingle.conversation.segmentation import model_file
 from unmingle.demo import SAMPLES
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs Playwright").expect
@@ -83,6 +84,16 @@ def test_from_upload_to_the_commands_own_files(page, talk, separated, tmp_path):
     assert names(page) == [AWKWARD, "man"]
     assert page.locator("b").all_text_contents() == ["Help it"]
 
+    # Another recording, dropped in, leaves these tracks within reach.
+    drop = """(bytes) => {
+        const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(new File([new Uint8Array(bytes)], "next.wav"));
+        document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+    }"""
+    page.evaluate(drop, list(talk.read_bytes()[:8_044]))
+    expect(page.locator("#recording")).to_have_text("next.wav")
+    assert "man.wav" in unzipped(download(page, "Download them", tmp_path))
+
 
 def test_the_demo_by_keyboard_in_a_narrow_dark_window(page):
     page.emulate_media(color_scheme="dark")
@@ -106,11 +117,18 @@ def test_the_demo_by_keyboard_in_a_narrow_dark_window(page):
     assert fits(page)
 
 
-def test_marked_stretches_give_what_labels_give_the_command(page, samples, mixture, tmp_path):
+def test_a_conversation_with_no_help_and_then_with_marks(page, samples, mixture, tmp_path):
+    try:
+        model_file(None)
+    except unmingle.UnmingleError:
+        pytest.skip("needs the model that finds who speaks when")
     path, labels = tmp_path / "turns.flac", tmp_path / "labels.txt"
     alone = [samples[name][: 8 * 16_000] for name in ("woman", "man")]
     soundfile.write(path, np.concatenate([*alone, mixture[: 4 * 16_000]]), 16_000)
     give(page, path)
+    separate(page)
+    assert names(page) == ["speaker-1", "speaker-2"]
+    page.get_by_text("Help it", exact=True).click()
     plot = page.locator(".mixture .plot")
     plot.scroll_into_view_if_needed()
     box = plot.bounding_box()
@@ -128,12 +146,12 @@ def test_marked_stretches_give_what_labels_give_the_command(page, samples, mixtu
     marks = [f"{AWKWARD}, 0:01.0 to 0:08.0", "Cy, 0:08.5 to 0:16.0"]
     expect(page.locator("#marks span")).to_have_text(marks)
     page.fill("#speakers", "2")
-    separate(page)
+    page.click("#separate")
+    expect(page.get_by_label("Rename Cy")).to_be_visible()
     assert names(page) == [AWKWARD, "Cy"]
 
     labels.write_text(f"1\t8\t{AWKWARD}\n8.5\t16\tCy\n")
-    options = ["--labels", labels, "--speakers", "2", "-o", tmp_path]
-    subprocess.run([*UNMINGLE, "separate", path, *options], check=True)
+    unmingle.separate_files(path, tmp_path, labels=labels, speakers=2)
     track = download(page, "Cy.wav", tmp_path)
     assert track.read_bytes() == (tmp_path / "turns" / "Cy.wav").read_bytes()
 
@@ -183,16 +201,3 @@ def test_a_job_outlasts_a_reload_and_leaves_nothing_when_cancelled(
     eventually(lambda: not list(server.temporary.rglob("long*")))
     separate(page)
     assert names(page) == ["man", "woman"]
-
-
-def test_a_dropped_recording_keeps_the_last_ones_tracks_within_reach(page, talk, tmp_path):
-    give(page, talk, SAMPLES.values())
-    separate(page)
-    drop = """(bytes) => {
-        const dataTransfer = new DataTransfer();
-        dataTransfer.items.add(new File([new Uint8Array(bytes)], "next.wav"));
-        document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
-    }"""
-    page.evaluate(drop, list(talk.read_bytes()[:8_044]))
-    expect(page.locator("#recording")).to_have_text("next.wav")
-    assert "woman.wav" in unzipped(download(page, "Download them", tmp_path))

@@ -91,6 +91,7 @@ def test_a_click_moves_the_playhead_and_a_drag_loops(report):
         "document.querySelector('audio').onplay = () => (window.rounds = (window.rounds ?? 0) + 1)"
     )
     report.evaluate(f"() => {{ {count} }}")
+    report.get_by_label("Mute rest").click()
     report.keyboard.press("Space")
     until(report, "window.rounds > 2")
     assert 19.9 < players(report, "currentTime")[0] < 23

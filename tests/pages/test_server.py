@@ -117,10 +117,31 @@ def test_a_malformed_order_gets_a_message(server, body):
     assert server.ask("POST", "/jobs", body)[0] == 400
 
 
+@pytest.fixture(scope="module")
+def defaults(server, tmp_path_factory):
+    """A server with the default limit, which has no model of who speaks when."""
+    folder = tmp_path_factory.mktemp("defaults")
+    with serving(folder, "--segmentation", folder) as defaults:
+        yield defaults
+
+
+def test_three_hours_of_studio_wav_fit_under_the_stated_limit(defaults):
+    page = defaults.ask("GET", "/")[1].decode()
+    assert "up to 8 GB" in page
+    assert int(page.split('data-bytes="')[1].split('"')[0]) > 3 * 3_600 * 96_000 * 2 * 3
+
+
+def test_a_missing_model_gets_the_commands_message(defaults, talk):
+    job = defaults.json("POST", "/jobs", json.dumps({"recording": defaults.upload(talk)}))
+    with pytest.raises(AssertionError, match=r"a talk\.wav: .* has no model\.onnx"):
+        defaults.finish(job["key"])
+
+
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGHUP"])
 def test_stopping_in_the_middle_of_a_job_leaves_no_file(server, mixture, separated, tmp_path, stop):
     soundfile.write(tmp_path / "long.wav", np.tile(mixture, 100), 16_000)
-    with serving(tmp_path) as own:
+    with serving(tmp_path) as own, own.connection() as stalled:
+        stalled.request("POST", "/uploads", b"RIFF", {"Content-Length": "9999"})
         samples = [{"key": own.upload(separated / "man.voice"), "name": "man"}]
         order = {"recording": own.upload(tmp_path / "long.wav"), "samples": samples}
         own.json("POST", "/jobs", json.dumps(order))
@@ -131,15 +152,14 @@ def test_stopping_in_the_middle_of_a_job_leaves_no_file(server, mixture, separat
     assert "Traceback" not in own.log.read_text()
 
 
-def test_a_killed_servers_files_go_at_the_next_start_but_a_live_ones_stay(server, talk, tmp_path):
-    with serving(tmp_path) as live:
-        live.upload(talk, "live.wav")
-        with serving(tmp_path) as killed:
-            killed.upload(talk, "killed.wav")
-            killed.process.kill()
-        with serving(tmp_path):
-            assert [path.name for path in live.held()] == ["live.wav"]
-    assert list(live.temporary.iterdir()) == []
+def test_a_killed_servers_files_go_at_the_next_start_but_a_live_ones_stay(defaults, talk):
+    defaults.upload(talk, "live.wav")
+    with serving(defaults.temporary.parent) as killed:
+        killed.upload(talk, "killed.wav")
+        killed.process.kill()
+    with serving(defaults.temporary.parent):
+        held = {path.name for path in defaults.held()}
+    assert held & {"live.wav", "killed.wav"} == {"live.wav"}
 
 
 def test_a_port_in_use_is_one_line(server):
@@ -148,10 +168,3 @@ def test_a_port_in_use_is_one_line(server):
     assert done.returncode == 1
     [line] = done.stderr.splitlines()
     assert f"cannot listen on port {server.port}" in line
-
-
-def test_three_hours_of_studio_wav_fit_under_the_stated_limit(server, tmp_path):
-    with serving(tmp_path) as own:
-        page = own.ask("GET", "/")[1].decode()
-    assert "up to 8 GB" in page
-    assert int(page.split('data-bytes="')[1].split('"')[0]) > 3 * 3_600 * 96_000 * 2 * 3

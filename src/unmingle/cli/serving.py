@@ -2,6 +2,7 @@
 
 import sys
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -18,6 +19,10 @@ def serve(
     upload_limit: Annotated[
         float, typer.Option(metavar="GB", help="The largest file that the page takes.")
     ] = 8,
+    segmentation: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="A folder with pyannote's model, for use offline."),
+    ] = None,
     browser: Annotated[
         bool, typer.Option(help="Open the page in a browser, if run from a terminal.")
     ] = True,
@@ -40,10 +45,8 @@ def serve(
 
     def ready(address: str) -> None:
         print(address, flush=True)
-        say(
-            "Open that address in a browser. Ctrl+C stops it and deletes what the page holds."
-        )
+        say("Open that address in a browser. Ctrl+C stops it and deletes what the page holds.")
         if browser and sys.stderr.isatty():
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
-    run_server(port, round(upload_limit * 1e9), ready)
+    run_server(port, round(upload_limit * 1e9), segmentation, ready)

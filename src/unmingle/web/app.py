@@ -43,8 +43,8 @@ _POLL_SECONDS = 0.5
 _GONE = "unmingle no longer has that file; reload the page and add it again"
 
 
-def application(space: Workspace, upload_limit: int) -> ASGIApp:
-    site = _Site(space, upload_limit)
+def application(space: Workspace, upload_limit: int, segmentation: Path | None) -> ASGIApp:
+    site = _Site(space, upload_limit, segmentation)
     routes = [
         Route("/", site.page),
         Route("/demo", site.demo, methods=["POST"]),
@@ -69,6 +69,7 @@ def application(space: Workspace, upload_limit: int) -> ASGIApp:
 class _Site:
     space: Workspace
     upload_limit: int
+    segmentation: Path | None
 
     def page(self, request: Request) -> Response:
         assets = [*TIMELINE, *(_ASSETS / n for n in ("page.css", "api.js", "help.js", "page.js"))]
@@ -110,7 +111,8 @@ class _Site:
         order = msgspec.json.decode(await request.body(), type=work.Order)
         keys = [order.recording, *(sample.key for sample in order.samples)]
         uploads = {key: _found(self.space.uploads, key) for key in keys}
-        return JSONResponse({"key": self.space.start(partial(work.separate, order, uploads)).key})
+        job = self.space.start(partial(work.separate, order, uploads, self.segmentation))
+        return JSONResponse({"key": job.key})
 
     async def job(self, request: Request) -> Response:
         job = _found(self.space.jobs, request.path_params["key"])

@@ -1,10 +1,12 @@
 """Listening on loopback until told to stop."""
 
+import logging
 import os
 import signal
 import socket
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 import uvicorn
 
@@ -22,11 +24,13 @@ _STOPS = [
 ]
 
 
-def run_server(port: int | None, upload_limit: int, ready: Callable[[str], None]) -> None:
+def run_server(
+    port: int | None, upload_limit: int, segmentation: Path | None, ready: Callable[[str], None]
+) -> None:
     """Serve the page, and tell ``ready`` its address. ``upload_limit`` is in bytes."""
     with _listener(port) as listener, workspace() as space:
         config = uvicorn.Config(
-            application(space, upload_limit),
+            application(space, upload_limit, segmentation),
             lifespan="off",
             ws="none",
             proxy_headers=False,
@@ -34,6 +38,8 @@ def run_server(port: int | None, upload_limit: int, ready: Callable[[str], None]
             timeout_graceful_shutdown=_GRACE_SECONDS,
         )
         server = uvicorn.Server(config)
+        # Requests that are cut off by stopping are no fault.
+        logging.getLogger("uvicorn.error").addFilter(lambda _: not server.should_exit)
         # uvicorn passes a signal on once it has stopped, which must not cut the clearing-up short.
         for stop in _STOPS:
             if stop == signal.SIGINT or signal.getsignal(stop) != signal.SIG_IGN:

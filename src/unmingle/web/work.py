@@ -59,7 +59,11 @@ def check_upload(path: Path) -> None:
 
 
 def separate(
-    order: Order, uploads: Mapping[str, Upload], folder: Path, progress: Progress
+    order: Order,
+    uploads: Mapping[str, Upload],
+    segmentation: Path | None,
+    folder: Path,
+    progress: Progress,
 ) -> Downloads:
     recording, labels = uploads[order.recording], folder / "your marks"
     turns = [Turn(mark.name, mark.start, mark.end) for mark in order.marks]
@@ -70,6 +74,7 @@ def separate(
         _voices(order.samples, uploads, progress),
         speakers=order.speakers,
         labels=labels if turns else None,
+        segmentation=segmentation,
         report=True,
         save_voices=True,
         progress=progress,

@@ -10,8 +10,11 @@ class Pictures {
   constructor(report, loaded) {
     this.report = report;
     this.loaded = loaded;
-    this.top = Math.max(...report.tiles.map((tile) => tile.top));
-    this.peak = Math.max(...report.tiles.map((tile) => tile.peak));
+    // One clap or dropped microphone must not flatten all the rest, so the loudest tenth may clip.
+    const sorted = (part) => report.tiles.map((tile) => tile[part]).sort((a, b) => b - a);
+    const [tops, peaks, tenth] = [sorted("top"), sorted("peak"), Math.floor(report.tiles.length / 10)];
+    this.top = Math.max(tops[tenth], tops[0] - 18);
+    this.peak = Math.max(peaks[tenth], peaks[0] / 8);
   }
 
   /** The tiles that show these seconds, each with its own `start` and `end`. */
@@ -72,7 +75,9 @@ class Pictures {
   #decodeAnew(tile) {
     const bytes = atob(tile.peaks);
     const gain = tile.peak / this.peak;
-    const peaks = new Float32Array(bytes.length).map((_, at) => gain * (bytes.charCodeAt(at) / 255) ** 2);
+    const sizes = Array.from({ length: 256 }, (_, byte) => Math.min(gain * (byte / 255) ** 2, 1));
+    const peaks = new Float32Array(bytes.length);
+    for (let at = 0; at < peaks.length; at++) peaks[at] = sizes[bytes.charCodeAt(at)];
     const decoded = { peaks, shades: null, coloured: new Map() };
     const load = ({ target: image }) => {
       const canvas = element("canvas", { width: image.width, height: image.height });

@@ -149,6 +149,10 @@ class Timeline {
     new ResizeObserver(repaint).observe(this.root);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", repaint, { signal });
     document.addEventListener("keydown", (event) => this.#pressed(event), { signal });
+    // After a click with the mouse, Space should play, not press the same button again.
+    this.root.addEventListener("click", ({ target, detail }) => {
+      if (detail && target.closest("button, .plot")) this.stage.focus({ preventScroll: true, focusVisible: false });
+    });
     this.map.onDrag((_, share, ended) => {
       const time = share * this.report.seconds;
       this.#show(time - this.#span / 2, this.#span);
@@ -159,7 +163,6 @@ class Timeline {
         const times = [Math.min(from, to), Math.max(from, to)].map((share) => this.#timeAt(share));
         this.select(Math.abs(to - from) * lane.plot.clientWidth > 4 ? times : null);
         if (ended) this.goTo(times[0]);
-        if (ended) this.stage.focus({ preventScroll: true, focusVisible: false });
       });
       lane.plot.addEventListener("wheel", (event) => this.#wheeled(event, lane), { passive: false });
     }

@@ -208,6 +208,7 @@ class Page {
     byId("marking").hidden = byId("downloads").hidden = byId("everything").hidden = true;
     byId("separate").classList.add("primary");
     byId("marked").textContent = "";
+    byId("marking").reset();
   }
 
   #showTimeline(key, report) {
