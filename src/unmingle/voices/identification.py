@@ -95,7 +95,7 @@ def odds_of_presence(
 def best_of_every_group(
     survey: Survey, voices: Sequence[Voice], speakers: int, progress: Progress = no_progress
 ) -> list[Voice]:
-    """The paper's search: separate with each group of ``speakers`` voices, and keep the best fit."""
+    """The paper's search: fit each group of ``speakers`` voices, and keep the best."""
     recipe = voices[0].recipe
     analyser = Analyser(recipe, survey.audio.rate)
     heard = heard_bands(voices, survey.bandwidth)
@@ -141,7 +141,7 @@ def _nominated(
 def _verdict(
     hearing: Hearing, judge: Judge, voices: int, speakers: int | None, benefit: float
 ) -> dict[int, float]:
-    """The odds of the best pair, which grows to ``speakers``, or else for as long as all are likely."""
+    """The odds of the best pair, which grows to ``speakers``, or else while all are likely."""
     group = hearing.best_pair()
     odds: dict[int, float] = {}
     while True:

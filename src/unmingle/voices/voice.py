@@ -1,4 +1,4 @@
-"""A voice, and its file. docs/formats.md describes the format."""
+"""A voice, and its file. docs/voices.md describes the format."""
 
 import hashlib
 import json
