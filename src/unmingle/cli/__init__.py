@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from unmingle import __version__
-from unmingle.cli import demo, scoring, separating, serving, streaming, voices
+from unmingle.cli import decoding, demo, scoring, separating, serving, streaming, voices
 from unmingle.cli.console import complain
 from unmingle.errors import UnmingleError
 
@@ -17,6 +17,9 @@ for command in (
     separating.separate,
     voices.enroll,
     streaming.stream,
+    decoding.decode,
+    decoding.train,
+    decoding.fill,
     scoring.score,
     serving.serve,
 ):
