@@ -14,6 +14,9 @@ from unmingle.threads import ordered_map
 
 # Cells transformed at once, so that a transform's arrays stay in the cache.
 _CACHED_CELLS = 65_536
+# A block of many channels or a high rate gets fewer frames, since every thread holds one. This is
+# 512 frames of 48 kHz stereo, about 70 MB a thread.
+_BLOCK_CELLS, _STEP_UNIT = 1_600_000, 128
 # Bins above a mask follow the mean of its top quarter.
 _FOLLOWED_SHARE = 0.25
 # This many zeros in a row are digital silence, into which no track may spill.
@@ -47,6 +50,8 @@ class Pipeline:
     def __init__(self, masker: Masker, channels: int) -> None:
         self.masker = masker
         self._framing = framing = masker.framing
+        units = _BLOCK_CELLS // (channels * len(framing.frequencies) * _STEP_UNIT)
+        self._step = min(masker.step, max(units, 1) * _STEP_UNIT)
         # The samples from the start of frame `_kept` on. Frame 0 starts before the audio.
         self._held = [np.zeros((channels, framing.lead), np.float32)]
         self._kept = 0
@@ -72,7 +77,7 @@ class Pipeline:
         self._held.append(samples.T.copy())
         self._received += len(samples)
         whole = self._received // self._framing.hop
-        while self._next + self.masker.step + self.masker.look_ahead <= whole:
+        while self._next + self._step + self.masker.look_ahead <= whole:
             yield self._job(whole)
 
     def _cut_last(self) -> Iterator[_Job]:
@@ -85,7 +90,7 @@ class Pipeline:
     def _job(self, available: int) -> _Job:
         hop, masker = self._framing.hop, self.masker
         held = np.concatenate(self._held, axis=1) if len(self._held) > 1 else self._held[0]
-        stop = min(self._next + masker.step, available)
+        stop = min(self._next + self._step, available)
         frames = min(stop + masker.look_ahead, available) - self._kept
         own = slice(self._next - self._kept, stop - self._kept)
         job = _Job(held[:, : frames * hop + self._framing.lead], self._kept, own)

@@ -138,6 +138,14 @@ def test_the_end_of_a_long_file_at_44k_is_separated_as_well_as_the_start(clip, v
     assert result.turns[-1].end == pytest.approx(80, abs=0.5)
 
 
+def test_where_blocks_meet_cannot_be_measured(talk, voices):
+    """Six channels get shorter blocks than one does, so their seams fall in other places."""
+    long = np.tile(talk, 6)
+    mono = unmingle.separate(long, voices, sample_rate=RATE).tracks
+    wide = unmingle.separate(np.outer(long, np.ones(6)), voices, sample_rate=RATE).tracks
+    assert min(snr(wide[voice.name][:, 0], mono[voice.name]) for voice in voices) > 80
+
+
 @pytest.mark.parametrize("dtype", [np.int16, np.int32])
 def test_integers_are_scaled_as_a_file_of_them_is(dtype, talk, voices):
     whole = (talk[:RATE] * np.iinfo(dtype).max).astype(dtype)
