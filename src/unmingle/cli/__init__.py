@@ -16,6 +16,8 @@ for command in (
     demo.demo,
     separating.separate,
     voices.enroll,
+    voices.identify,
+    voices.inspect,
     streaming.stream,
     decoding.decode,
     decoding.train,
