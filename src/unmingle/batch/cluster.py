@@ -1,4 +1,4 @@
-"""A Dask cluster as an executor."""
+"""A Dask cluster as the command's executor."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -19,7 +19,7 @@ def dask_executor(address: str, say: Callable[[str], None]) -> Iterator[Executor
     except ImportError as error:
         raise UnmingleError("--scheduler needs Dask: pip install 'unmingle[dask]'") from error
     # It logs tracebacks for faults that are reported here, or in a job's outcome, in one line.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
+    logging.disable()
     try:
         # A client that fails on the form of its address hangs as it closes, so that comes first.
         resolve_address(address)
