@@ -37,7 +37,7 @@ _APPEARED = """(selector) => new Promise((resolve) => {
 _DRAWN = """async () => {
     const canvas = [...document.querySelectorAll(".track canvas")].at(-1);
     const drawn = () => canvas.getContext("2d").getImageData(9, 0.9 * canvas.height, 1, 1).data[3];
-    while (!drawn()) await new Promise(requestAnimationFrame);
+    while (!drawn()) await new Promise((resolve) => setTimeout(resolve, 50));
 }"""
 
 
@@ -71,12 +71,12 @@ def hours_report(folder: Path) -> Path:
     return folder / "report.html"
 
 
-def cpu_of(process: psutil.Process) -> float:
-    return sum(sum(p.cpu_times()[:2]) for p in [process, *process.children(recursive=True)])
+def cpu_of(pid: int) -> float:
+    return sum(psutil.Process(pid).cpu_times()[:2])
 
 
 def page_cost(browser: Browser, recording: Path, voices: list[Path]) -> Cost:
-    """The processor time is the server's and the browser's; the memory is the server's."""
+    """The processor time and memory are the server's. The browser's work shows in the seconds."""
     command = [*UNMINGLE, "serve", "--port", "0", "--no-browser"]
     with (
         subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server,
@@ -87,13 +87,13 @@ def page_cost(browser: Browser, recording: Path, voices: list[Path]) -> Cost:
             tab.goto(server.stdout.readline().decode())
             tab.wait_for_selector(".mixture")
             tab.wait_for_timeout(_SETTLING_MS)
-            start, cpu = time.perf_counter(), cpu_of(psutil.Process())
+            start, cpu = time.perf_counter(), cpu_of(server.pid)
             tab.set_input_files("#recording-file", [recording, *voices])
             wait_for(tab, "#separate:enabled")
             tab.dispatch_event("#separate", "click")
             wait_for(tab, ".track")
             tab.evaluate(_DRAWN)
-            seconds, cpu = time.perf_counter() - start, cpu_of(psutil.Process()) - cpu
+            seconds, cpu = time.perf_counter() - start, cpu_of(server.pid) - cpu
             status = Path(f"/proc/{server.pid}/status").read_text()
             return Cost(seconds, cpu, int(status.split("VmHWM:")[1].split()[0]) / 1024)
         finally:
@@ -107,13 +107,17 @@ def wait_for(tab: Page, selector: str) -> None:
 
 
 def opening_cost(browser: Browser, report: Path) -> tuple[float, float]:
+    """Seconds until the last track is drawn, and the processor time of the page's own thread."""
     with browser.new_page() as tab:
         tab.goto(report.with_name("turns.txt").as_uri())
         tab.wait_for_timeout(_SETTLING_MS)
-        start, cpu = time.perf_counter(), cpu_of(psutil.Process())
+        tools = tab.context.new_cdp_session(tab)
+        tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+        start = time.perf_counter()
         tab.goto(report.as_uri())
         tab.evaluate(_DRAWN)
-        return time.perf_counter() - start, cpu_of(psutil.Process()) - cpu
+        seconds, metrics = time.perf_counter() - start, tools.send("Performance.getMetrics")
+        return seconds, next(m["value"] for m in metrics["metrics"] if m["name"] == "TaskDuration")
 
 
 def main() -> None:

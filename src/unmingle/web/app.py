@@ -39,7 +39,7 @@ Item = TypeVar("Item")
 
 _ASSETS = Path(__file__).parent / "assets"
 # A question about a job is answered as soon as it ends, or else after this long.
-_POLL_SECONDS = 0.5
+_POLL_SECONDS = 1.0
 _GONE = "unmingle no longer has that file; reload the page and add it again"
 
 

@@ -126,20 +126,19 @@ class Painter {
       const peaks = this.pictures.peaks(tile, lane);
       const left = this.x(start) * devicePixelRatio;
       const step = (this.x(end) * devicePixelRatio - left) / peaks.length;
-      peaks.forEach((peak, at) => {
+      const last = Math.min((heights.length - left) / step, peaks.length);
+      for (let at = Math.max(Math.floor(-left / step), 0); at < last; at++) {
         const stop = Math.min(left + (at + 1) * step, heights.length);
         for (let x = Math.max(Math.floor(left + at * step), 0); x < stop; x++) {
-          heights[x] = Math.max(heights[x], peak);
+          heights[x] = Math.max(heights[x], peaks[at]);
         }
-      });
+      }
     }
     this.context.fillStyle = colour;
-    this.context.beginPath();
     heights.forEach((peak, x) => {
       const size = Math.max(peak * height, 0.6);
-      this.context.rect(x / devicePixelRatio, top + (height - size) / 2, 1 / devicePixelRatio, size);
+      this.context.fillRect(x / devicePixelRatio, top + (height - size) / 2, 1 / devicePixelRatio, size);
     });
-    this.context.fill();
   }
 
   #spectrogram(lane, colour, top, height) {

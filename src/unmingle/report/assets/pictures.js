@@ -5,8 +5,9 @@ class Pictures {
   static MOST_FINE_COLUMNS = 8192;
 
   #decoded = new Map();
+  #loading = 0;
 
-  /** `loaded` is called whenever a spectrogram has become ready to draw. */
+  /** `loaded` is called when the spectrograms that were asked for are ready to draw. */
   constructor(report, loaded) {
     this.report = report;
     this.loaded = loaded;
@@ -84,8 +85,9 @@ class Pictures {
       const context = canvas.getContext("2d", { willReadFrequently: true });
       context.drawImage(image, 0, 0);
       decoded.shades = context.getImageData(0, 0, image.width, image.height).data;
-      this.loaded();
+      if (--this.#loading === 0) this.loaded();
     };
+    this.#loading++;
     element("img", { load, src: `data:image/jpeg;base64,${tile.spectrograms}` });
     return decoded;
   }
