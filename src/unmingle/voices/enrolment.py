@@ -84,8 +84,11 @@ def enroll(
     paths = tuple(recording.path for recording in recordings if recording.path)
     if name is None:
         name = paths[0].stem if paths else "voice"
-    widest = max((sample.bandwidth for sample in samples), key=lambda bandwidth: bandwidth.high)
-    return Voice(name, dictionary, recipe, widest, seconds, atom_labels, paths)
+    return Voice(name, dictionary, recipe, widest(samples), seconds, atom_labels, paths)
+
+
+def widest(samples: Sequence[Sample]) -> Bandwidth:
+    return max((sample.bandwidth for sample in samples), key=lambda bandwidth: bandwidth.high)
 
 
 def training_frames(samples: Sequence[Sample], recipe: Recipe) -> Floats:

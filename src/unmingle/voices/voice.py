@@ -78,6 +78,9 @@ class Voice:
             recipe = stored["recipe"]
             recipe |= {step: Settings(**recipe[step]) for step in ("learning", "separating")}
             low, high = stored["bandwidth"]
+            atoms = len(stored["labels"] or dictionary)
+            if dictionary.shape != (atoms, recipe["bands"]) or not (dictionary >= 0).all():
+                raise ValueError("not the atoms that it describes")
             return cls(
                 path.stem if name is None else name,
                 dictionary,
