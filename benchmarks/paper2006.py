@@ -167,7 +167,7 @@ PARTS = {f.__name__: f for f in (table_1, figure_2, figure_3, figure_4, table_2)
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-    parser.add_argument("--small", action="store_true", help="a quarter of an hour, not two hours")
+    parser.add_argument("--small", action="store_true", help="as in the docs: minutes, not hours")
     options = parser.parse_args()
     for part in options.parts or PARTS:
         print(f"\n## {part}\n")

@@ -63,7 +63,7 @@ class Scenes:
         order = random.choice(len(self.people), 36, replace=False, p=self.chances)
         present = order[: random.choice(len(PEOPLE), p=PEOPLE)]
         known = [person for person in present if random.random() > STRANGERS]
-        size = random.choice([1, 2, 3, 4, 8, 16, 32], p=[0.06, 0.1, 0.1, 0.1, 0.2, 0.38, 0.06])
+        size = random.choice([2, 3, 4, 8, 16, 32], p=[0.11, 0.11, 0.11, 0.21, 0.4, 0.06])
         lined_up = [*known, *order[len(present) :]][:size]
         excerpt = loud_frames(self._features(present), self.recipe)
         if not len(excerpt):

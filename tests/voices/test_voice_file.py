@@ -39,7 +39,9 @@ def test_everything_comes_back_and_the_name_is_the_files(voices, tmp_path):
 
 
 def test_a_dictionary_in_column_order_is_not_scrambled(voices, tmp_path):
-    replace(voices[0], dictionary=np.asfortranarray(voices[0].dictionary)).save(tmp_path / "a.voice")
+    replace(voices[0], dictionary=np.asfortranarray(voices[0].dictionary)).save(
+        tmp_path / "a.voice"
+    )
     np.testing.assert_array_equal(Voice.load(tmp_path / "a.voice").dictionary, voices[0].dictionary)
 
 

@@ -55,7 +55,9 @@ def _panels(voice: Voice) -> list[tuple[str, Floats]]:
     for label, run in groupby(range(len(labels)), key=labels.__getitem__):
         order = sorted(run, key=brightness.__getitem__)
         title = f"{label} {PHONEMES.get(label, '')}"
-        panels += [(title, voice.dictionary[order[at:][:most]]) for at in range(0, len(order), most)]
+        panels += [
+            (title, voice.dictionary[order[at:][:most]]) for at in range(0, len(order), most)
+        ]
     return panels
 
 

@@ -18,14 +18,14 @@ _SHORTEST_SECONDS = 0.3
 
 
 def excerpts(audio: Audio, recipe: Recipe) -> Iterator[Floats]:
-    """The loud ``(frames, bands)`` of each stretch. A short last one joins the one before it."""
+    """The loud ``(frames, bands)`` of each stretch. The last is up to twice as long."""
     analyser = Analyser(recipe, audio.rate)
     framing = end_to_end(analyser.framing)
     length = round(EXCERPT_SECONDS * audio.rate / framing.hop)
     held = np.zeros((0, recipe.bands), np.float32)
     for power in power_blocks(audio, framing):
         held = np.concatenate([held, analyser.features(power)])
-        while len(held) >= 1.5 * length:
+        while len(held) >= 2 * length:
             yield loud_frames(held[:length], recipe)
             held = held[length:]
     yield loud_frames(held, recipe)

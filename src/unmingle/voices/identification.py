@@ -20,7 +20,7 @@ from unmingle.voices.judge import Judge, judge_for
 from unmingle.voices.lineup import LARGEST_GROUP, Hearing, Lineup
 from unmingle.voices.masker import heard_bands
 from unmingle.voices.mixture_model import MixtureModel
-from unmingle.voices.recipe import Analyser, is_speech, levelled
+from unmingle.voices.recipe import Analyser, Recipe, is_speech, levelled
 from unmingle.voices.voice import Voice
 
 # However long the recording, each voice is judged on the excerpts that suit it best.
@@ -30,9 +30,12 @@ _LUCK = 0.6
 # In a short clip, someone who is only ever heard under a known voice has no chance to be heard
 # clearly. If a second person is plainly there, the best fit gains up to these log odds.
 _BENEFIT_OF_DOUBT = 3.0
-_CLIP_EXCERPTS = 2
+# In training the judge met only three in ten of the third voices that were not there.
+_THIRD_IS_RARER = math.log(10 / 3)
 # Told how many are there, we still leave out a voice whose log odds are below this.
 _RULED_OUT = -5.0
+# One in this many of the crowd's atoms make about as many as a voice has.
+_DECOY_EVERY = 15
 
 
 def identify(
@@ -79,17 +82,21 @@ def odds_of_presence(
     """The log odds that each voice is heard somewhere; minus infinity if it never comes close."""
     judge = judge_for(voices[0].recipe)
     heard = heard_bands(voices, survey.bandwidth)
-    verdicts: list[list[float]] = [[] for _ in voices]
+    dictionaries = [voice.dictionary for voice in voices]
+    if len(voices) == 1:
+        # Evidence is a comparison within a pair, so a lone voice stands beside a decoy.
+        dictionaries.append(judge.crowd[::_DECOY_EVERY])
+    verdicts: list[list[float]] = [[] for _ in dictionaries]
     with single_threaded_products():
-        lineup = Lineup([voice.dictionary for voice in voices], judge.crowd, heard)
-        chosen, count = _nominated(survey, voices, lineup, progress)
-        benefit = _BENEFIT_OF_DOUBT if count <= _CLIP_EXCERPTS and not speakers else 0.0
+        lineup = Lineup(dictionaries, judge.crowd, heard)
+        chosen, count = _nominated(survey, voices[0].recipe, lineup, progress)
+        benefit = _BENEFIT_OF_DOUBT if count == 1 and len(voices) > 1 and not speakers else 0.0
         for done, excerpt in enumerate(chosen, 1):
             found = _verdict(Hearing(lineup, excerpt), judge, len(voices), speakers, benefit)
             for voice, odds in found.items():
                 verdicts[voice].append(odds)
             progress("identifying", done / len(chosen))
-    return np.array([_pooled(odds, count) for odds in verdicts], np.float32)
+    return np.array([_pooled(odds, count) for odds in verdicts[: len(voices)]], np.float32)
 
 
 def best_of_every_group(
@@ -118,16 +125,14 @@ def best_of_every_group(
 
 
 def _nominated(
-    survey: Survey, voices: Sequence[Voice], lineup: Lineup, progress: Progress
+    survey: Survey, recipe: Recipe, lineup: Lineup, progress: Progress
 ) -> tuple[list[Floats], int]:
     """The excerpts worth judging, and the number from which they were chosen."""
-    sounding = (
-        pair for pair in enumerate(excerpts(survey.audio, voices[0].recipe)) if len(pair[1])
-    )
+    sounding = (pair for pair in enumerate(excerpts(survey.audio, recipe)) if len(pair[1]))
     if survey.seconds <= _NOMINATIONS * EXCERPT_SECONDS:
         everything = [excerpt for _, excerpt in sounding]
         return everything, len(everything)
-    best: list[list[tuple[float, int, Floats]]] = [[] for _ in voices]
+    best: list[list[tuple[float, int, Floats]]] = [[] for _ in lineup.dictionaries]
     count = 0
     for number, excerpt in sounding:
         count += 1
@@ -143,20 +148,19 @@ def _verdict(
 ) -> dict[int, float]:
     """The odds of the best pair, which grows to ``speakers``, or else while all are likely."""
     group = hearing.best_pair()
-    odds: dict[int, float] = {}
-    while True:
-        new = [voice for voice in group if voice not in odds]
-        present, enough_people = judge.odds(np.stack([hearing.evidence(v, group) for v in new])).T
-        bare = odds | dict(zip(new, present.tolist(), strict=True))
-        for voice in new:
-            company = min((bare[other] for other in group if other != voice), default=-math.inf)
-            odds[voice] = bare[voice] + benefit * _chance(enough_people.mean()) * _chance(
-                company + 1
-            )
-        wanted = len(group) < speakers if speakers else min(odds.values()) > 0
-        if not wanted or len(group) == min(voices, LARGEST_GROUP):
-            return odds
+    present, two_people = judge.odds(np.stack([hearing.evidence(v, group) for v in group])).T
+    odds = {
+        voice: float(own) + benefit * _chance(two_people.mean()) * _chance(partner + 1)
+        for voice, own, partner in zip(group, present, present[::-1], strict=True)
+    }
+    while len(group) < min(voices, speakers or voices, LARGEST_GROUP):
+        if not speakers and present.min() < 0:
+            break
         group = hearing.best_with_one_more([group])
+        (newcomer,) = set(group) - set(odds)
+        present = judge.odds(hearing.evidence(newcomer, group))[:1] - _THIRD_IS_RARER
+        odds[newcomer] = float(present[0])
+    return odds
 
 
 def _chance(log_odds: float) -> float:

@@ -74,8 +74,6 @@ class Hearing:
         return lead
 
     def best_pair(self) -> Group:
-        if len(self._distances) == 1:
-            return (0,)
         leaders = np.argsort(self._distances.sum(axis=1), kind="stable")[:_LEADERS]
         return self.best_with_one_more([(int(leader),) for leader in leaders])
 
@@ -98,7 +96,7 @@ class Hearing:
         others = tuple(member for member in group if member != voice)
         stranger = self._fit((_STRANGER,))[0]
         alone, whole = self._fit((voice,))[0], self._fit(group)[0]
-        without = self._fit(others)[0] if others else stranger
+        without = self._fit(others)[0]
         replaced = self._fit((_STRANGER, *others))[0]
         joined = self._fit((_STRANGER, *group))[0]
         own, crowd = self._distances[voice], self._crowd_distances

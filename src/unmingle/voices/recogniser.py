@@ -26,11 +26,13 @@ _PAUSE_FRAMES = 20
 _WORDS_A_SECOND = 7
 # The chance of each phoneme in a word that the lexicon lacks: so low that known words come first.
 _GUESS = 1e-12
-# The share of speech on which an alignment agrees with free recognition was 0.37 or more for native
-# speakers, 0.18 for learners of English, and at most 0.13 with the words of another recording.
-_LEAST_AGREEMENT = 0.15
-# The share of speech that it may take for silence: at most 0.21 with the right words.
-_MOST_UNSAID = 0.35
+# The mean log likelihood of an aligned frame, against the best that any sound gives it. The right
+# words scored -9 to -18 for native speakers and down to -32 for learners; wrong ones, -38 or less.
+_WORST_SCORE = -35
+# Coughs and laughter are loud too, and are in no transcript.
+_MOST_UNSAID = 0.4
+# An alignment must end in silence, and a recording may end in the middle of a word.
+_PADDING_FRAMES = 30
 
 
 class Span(NamedTuple):
@@ -63,16 +65,15 @@ class Recogniser:
         for samples in _pieces(audio):
             seconds = len(samples) / _RATE
             sound = _as_16_bit(samples)
-            phonemes = self._recognised(sound)
+            phonemes: list[Span] = []
             if said < len(words) and result.unmatched_from is None:
                 coming = words[said : said + int(seconds * _WORDS_A_SECOND) + 1]
-                aligned, found, count = self._aligned(sound, coming)
-                if _agree(aligned, phonemes, seconds):
-                    phonemes, said = aligned, said + count
-                    result.words += _later(found, start)
-                else:
+                phonemes, found, count = self._aligned(sound, coming)
+                said += count
+                result.words += _later(found, start)
+                if not phonemes:
                     result.unmatched_from = start
-            result.phonemes += _later(phonemes, start)
+            result.phonemes += _later(phonemes or self._recognised(sound), start)
             start += seconds
             progress("recognising", start / max(audio.claimed_frames / audio.rate, start))
         # A gap can swallow any speech, so the wrong words may also show by being left over.
@@ -101,7 +102,10 @@ class Recogniser:
         return [_span(_phoneme(part.word), part.start_frame, part.end_frame + 1) for part in found]
 
     def _aligned(self, sound: bytes, words: Sequence[str]) -> tuple[list[Span], list[Span], int]:
-        """The phonemes and words of as many of ``words`` as the sound holds, and their number."""
+        """The phonemes and words of as many of ``words`` as the sound holds, and their number.
+
+        There are no phonemes if the words do not fit.
+        """
         decoder = self._aligner
         known = [place for place, word in enumerate(words) if decoder.lookup_word(word)]
         # State n lies after n known words. A numeral or a strange name is any run of phonemes.
@@ -122,7 +126,8 @@ class Recogniser:
             _decode(decoder, sound)
         except RuntimeError:
             return [], [], 0
-        alignment = decoder.get_alignment()
+        if not _fits(alignment := decoder.get_alignment(), sound):
+            return [], [], 0
         phonemes = [
             _span(_phoneme(p.name), p.start, p.start + p.duration) for p in alignment.phones()
         ]
@@ -140,12 +145,18 @@ def labels_at(spans: Sequence[Span], times: NDArray[np.float64]) -> NDArray[np.s
     return labels[np.searchsorted([span.start for span in spans], times, side="right")]
 
 
-def _agree(aligned: Sequence[Span], recognised: Sequence[Span], seconds: float) -> bool:
-    times = np.arange(_FRAME_SECONDS / 2, seconds, _FRAME_SECONDS)
-    first, second = labels_at(aligned, times), labels_at(recognised, times)
-    speech = second != SILENCE
-    agreed, unsaid = (first == second)[speech].sum(), (first == SILENCE)[speech].sum()
-    return bool(agreed >= _LEAST_AGREEMENT * speech.sum() and unsaid <= _MOST_UNSAID * speech.sum())
+def _fits(alignment: pocketsphinx.Alignment, sound: bytes) -> bool:
+    """Whether the words score well, and leave few of the loud frames to be called silence."""
+    samples = np.frombuffer(sound, np.int16).astype(np.float32)
+    energy = np.add.reduceat(samples**2, np.arange(0, len(samples), _FRAME))
+    loud = energy > energy.mean()
+    score, said = 0, np.zeros_like(loud)
+    for phone in alignment.phones():
+        if phone.name in PHONEMES:
+            score += phone.score
+            said[phone.start : phone.start + phone.duration] = True
+    unsaid = (loud & ~said).sum()
+    return bool(score >= _WORST_SCORE * said.sum() and unsaid <= _MOST_UNSAID * loud.sum())
 
 
 def _pieces(audio: Audio) -> Iterator[Floats]:
@@ -165,8 +176,7 @@ def _pieces(audio: Audio) -> Iterator[Floats]:
 def _as_16_bit(samples: Floats) -> bytes:
     """At one level whatever the recording's, and dithered: digital silence derails the model."""
     scaled = samples * (30_000 / (float(np.abs(samples).max(initial=0)) or 1))
-    # An alignment must end in silence, and a recording may not.
-    padded = np.pad(scaled.round(), (0, _PAUSE_FRAMES * _FRAME // 2))
+    padded = np.pad(scaled.round(), (0, _PADDING_FRAMES * _FRAME))
     dither = np.random.default_rng(0).integers(-1, 2, len(padded))
     return (padded + dither).astype(np.int16).tobytes()
 
