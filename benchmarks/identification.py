@@ -93,7 +93,24 @@ def growth(voices: list[Voice], every: int) -> None:
         show(count, 1000 * cpu_seconds(lambda n=count: found(mixture, many[:n], speakers=2), 5))
 
 
-PARTS = {f.__name__: f for f in (accuracy, strangers, conversations, against_exhaustive, growth)}
+def an_hour(voices: list[Voice], every: int) -> None:
+    """Three people in turn, again and again, and a fourth who speaks once."""
+    *talkers, guest = cases.speakers()[::4]
+    turns = [cases.level(cases.read(f)) for n in talkers for f in cases.recordings(n, "other")]
+    half = np.resize(np.concatenate(turns), 1_800 * RATE)
+    once = cases.level(cases.read(cases.recordings(guest, "other")[0]))
+    talk = np.concatenate([half, once, half])
+    start = time.process_time()
+    heard = found(talk, voices)
+    show("an hour: s", "talkers found, of 3", "guest found", "wrong names")
+    wrong = len(heard - {*talkers, guest})
+    show(time.process_time() - start, len(heard & {*talkers}), guest in heard, wrong)
+
+
+PARTS = {
+    part.__name__: part
+    for part in (accuracy, strangers, conversations, an_hour, against_exhaustive, growth)
+}
 
 
 def main() -> None:
