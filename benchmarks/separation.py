@@ -4,7 +4,6 @@ python -m benchmarks.separation [CASE...] [--every N]
 """
 
 import argparse
-import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -92,8 +91,10 @@ def words(chosen: slice) -> None:
     """A pair is cut to its shorter file, so the reference is what is heard in the clean source."""
     from pystoi import stoi
 
-    from benchmarks.recogniser import heard, word_errors
+    from benchmarks.decoding import word_errors
+    from benchmarks.paper2006_words import Listener
 
+    heard = Listener(bfloat16=True).words
     errors, clarity, total = np.zeros(2), [], 0
     for case in cases.pairs("other")[chosen]:
         tracks, in_mixture = enrolled(case), heard(case.mixture)
@@ -107,7 +108,9 @@ def words(chosen: slice) -> None:
 
 
 if __name__ == "__main__":
-    parts = {p.__name__: p for p in (nmf, both, short, one, three, blind, room, absent, live, words)}
+    parts = {
+        p.__name__: p for p in (nmf, both, short, one, three, blind, room, absent, live, words)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", help=", ".join(parts))
     parser.add_argument("--every", type=int, default=1, help="take every Nth mixture")

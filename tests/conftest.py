@@ -5,6 +5,7 @@ import pytest
 import soundfile
 
 import unmingle
+from unmingle.conversation.segmentation import model_file
 from unmingle.demo import SAMPLES
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -48,3 +49,12 @@ def mixture(speech):
 def voices():
     """A Voice for each of `samples`, in a list."""
     return [unmingle.enroll(path, name) for name, path in SAMPLES.items()]
+
+
+@pytest.fixture(scope="session")
+def segmentation():
+    """A folder with pyannote's model, which is fetched once."""
+    try:
+        return model_file(None).parent
+    except unmingle.UnmingleError:
+        pytest.skip("needs pyannote's segmentation model, which could not be fetched")

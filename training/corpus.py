@@ -131,5 +131,7 @@ def _rooms() -> np.ndarray:
 
 def add_folder_options(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
     parser.add_argument("--data", type=Path, default=DATA, help="holds train/ and noise/")
-    parser.add_argument("--runs", type=Path, default=Path("runs"), help="for caches and checkpoints")
+    parser.add_argument(
+        "--runs", type=Path, default=Path("runs"), help="for caches and checkpoints"
+    )
     return parser

@@ -1,4 +1,4 @@
-"""Train the speaker embedding, which links the turns of a conversation, and write it into the package.
+"""Train the speaker embedding, which links turns into people, and write it into the package.
 
 python -m training.embedding
 """
@@ -111,7 +111,9 @@ def main() -> None:
     torch.manual_seed(options.seed)
     network = Classifier(len(_SPEED_GROUPS) * len(corpus.speakers)).to(DEVICE)
     random = np.random.default_rng(0)
-    clips = [[clip(corpus, s.samples, AS_RECORDED, random) for _ in range(30)] for s in corpus.set_aside]
+    clips = [
+        [clip(corpus, s.samples, AS_RECORDED, random) for _ in range(30)] for s in corpus.set_aside
+    ]
     optimise(
         network,
         lambda _, *batch: network(*batch),

@@ -97,7 +97,9 @@ def _shrink(graph: onnx.GraphProto) -> None:
                 "Cast", [f"{name}.bytes"], [f"{name}.whole"], to=onnx.TensorProto.FLOAT
             )
             graph.node.insert(0, cast)
-            graph.node.insert(1, helper.make_node("Mul", [f"{name}.whole", f"{name}.scale"], [name]))
+            graph.node.insert(
+                1, helper.make_node("Mul", [f"{name}.whole", f"{name}.scale"], [name])
+            )
 
 
 if __name__ == "__main__":

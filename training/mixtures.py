@@ -167,7 +167,9 @@ def set_aside_examples(corpus: Corpus, voices: int) -> list[Example]:
     for speaker in corpus.set_aside:
         heard, unheard = np.split(speaker.samples.astype(np.float32), [speaker.second_recording])
         dictionary = learn_dictionary(framing.analyse(heard[: 120 * MODEL_RATE]))
-        talkers.append(Talker(speaker.name, AS_RECORDED, unheard, dictionary, len(heard) / MODEL_RATE))
+        talkers.append(
+            Talker(speaker.name, AS_RECORDED, unheard, dictionary, len(heard) / MODEL_RATE)
+        )
     examples = []
     for pair in [(a, b) for a in talkers for b in talkers if a is not b] * 2:
         cuts = [t.unheard[random.integers(len(t.unheard) - length) :][:length] for t in pair]
@@ -184,7 +186,9 @@ def _gain(decibels: float) -> np.float32:
 
 def _speech(talker: Talker, room: np.ndarray | None, random: np.random.Generator) -> np.ndarray:
     # People do not speak at quite the pitch that they enrolled at.
-    speed = np.clip(talker.speed + random.choice([-2, -1, -1, *[0] * 7, 1, 1, 2]), 0, len(SPEEDS) - 1)
+    speed = np.clip(
+        talker.speed + random.choice([-2, -1, -1, *[0] * 7, 1, 1, 2]), 0, len(SPEEDS) - 1
+    )
     framing = channels.strided(SPEEDS[speed])
     length = FRAMES * framing.hop + framing.lead
     start = random.integers(max(len(talker.unheard) - length, 1))

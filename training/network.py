@@ -200,7 +200,7 @@ def _convolved(cells: Tensor, weight: Tensor, padding: int) -> Tensor:
 
 
 def _after_past(values: Tensor, frames: int, memory: list[Tensor] | None) -> Tensor:
-    """Put the past before ``values``: silence, or else the front of ``memory``, which is renewed."""
+    """Put the past before ``values``: silence, or the front of ``memory``, which is renewed."""
     if memory is None:
         return functional.pad(values, (*(0, 0) * (values.ndim - 2), frames, 0))
     joined = torch.cat([memory.pop(0), values], dim=1)

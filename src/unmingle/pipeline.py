@@ -11,6 +11,7 @@ from unmingle.audio.reading import Audio
 from unmingle.spectra.masker import Block, Masker
 from unmingle.spectra.stft import power_of
 from unmingle.threads import ordered_map
+from unmingle.turns import runs
 
 # Cells transformed at once, so that a transform's arrays stay in the cache.
 _CACHED_CELLS = 65_536
@@ -149,8 +150,7 @@ def _widened(mask: Floats | Complexes, bins: int) -> Floats | Complexes:
 
 
 def _keep_silence(tracks: Floats, mixture: Floats) -> None:
-    """Zero the tracks where the mixture is digitally silent: a masked frame spills over its edge."""
-    silent = (mixture == 0).all(axis=0)
-    edges = np.flatnonzero(np.diff(silent, prepend=False, append=False)).reshape(-1, 2)
+    """Zero the tracks where the mixture is digitally silent, since a masked frame spills."""
+    edges = runs((mixture == 0).all(axis=0))
     for start, stop in edges[edges[:, 1] - edges[:, 0] >= _SILENT_RUN]:
         tracks[..., start:stop] = 0

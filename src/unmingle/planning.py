@@ -94,7 +94,11 @@ def _present(surveyed: Survey, request: Request, progress: Progress) -> Sequence
 def _plain(surveyed: Survey, request: Request, progress: Progress) -> Plan:
     known = len(request.cast.everyone)
     if request.labels or known < max(request.speakers or 0, 2):
-        method = f"the preset {request.cast.everyone[0].recipe.preset}" if request.refine else "plain NMF"
+        method = (
+            f"the preset {request.cast.everyone[0].recipe.preset}"
+            if request.refine
+            else "plain NMF"
+        )
         raise UnmingleError(f"{method} needs a voice for everybody, at least two, and no labels")
     if not (voices := _present(surveyed, request, progress)):
         raise UnmingleError(f"{surveyed.audio.name}: none of the {known} voices is heard in it")

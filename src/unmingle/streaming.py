@@ -47,7 +47,9 @@ class Stream:
         """Take ``(frames,)`` or ``(frames, channels)``, and give what is ready of each track."""
         flat = np.ndim(samples) == 1
         if not flat and np.shape(samples)[1:] != (self._channels,):
-            raise UnmingleError(f"a block is shaped {np.shape(samples)}, not (frames, {self._channels})")
+            raise UnmingleError(
+                f"a block is shaped {np.shape(samples)}, not (frames, {self._channels})"
+            )
         if flat and self._channels > 1:
             raise UnmingleError(f"a block has one channel, and the stream {self._channels}")
         columns = as_columns(samples)

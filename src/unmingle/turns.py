@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unmingle.arrays import Flags, Floats
+from unmingle.arrays import Flags, Floats, Indices
 from unmingle.names import REST
 from unmingle.spectra.stft import Framing
 
@@ -27,17 +27,16 @@ class Turn:
     end: float
 
 
-def runs(flags: Flags) -> list[tuple[int, int]]:
-    """The start and stop of each run of true values."""
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
-    return list(zip(edges[::2], edges[1::2], strict=True))
+def runs(flags: Flags) -> Indices:
+    """``(runs, 2)``: the start and stop of each run of true values."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
 
 
 def turns_of(speaker: str, speaking: Flags, framing: Framing, seconds: float) -> list[Turn]:
     """Frame-by-frame activity as turns, with short pauses closed and blips dropped."""
     spans: list[list[float]] = []
     for run in runs(speaking):
-        start, end = np.clip(framing.times(np.array(run) - 0.5), 0, seconds).tolist()
+        start, end = np.clip(framing.times(run - 0.5), 0, seconds).tolist()
         if spans and start - spans[-1][1] < _LONGEST_PAUSE_SECONDS:
             spans[-1][1] = end
         else:

@@ -29,14 +29,18 @@ def read_labels(path: Path, recording: str | None, seconds: float) -> list[Turn]
         if not fields or fields[0].startswith((";;", "#", "\\")) or _OTHER_RTTM.match(fields[0]):
             continue
         try:
-            name, turn = _rttm(fields) if fields[0].upper() == "SPEAKER" else ("", _audacity(fields))
+            name, turn = (
+                _rttm(fields) if fields[0].upper() == "SPEAKER" else ("", _audacity(fields))
+            )
         except ValueError as error:
             raise UnmingleError(f"{path}, line {number}: {error}") from error
         # A point label marks a moment, and nobody's turn.
         if turn.end > turn.start:
             by_recording.setdefault(name, []).append((number, turn))
     if not by_recording:
-        raise UnmingleError(f"{path}: has no turns; mark a stretch for each person, with their name")
+        raise UnmingleError(
+            f"{path}: has no turns; mark a stretch for each person, with their name"
+        )
     turns = by_recording[_chosen(path, list(by_recording), recording)]
     for number, turn in turns:
         if turn.start > seconds + _SLACK_SECONDS:
@@ -82,7 +86,9 @@ def _chosen(path: Path, listed: list[str], recording: str | None) -> str:
     if len(listed) == 1:
         return listed[0]
     for name in listed:
-        if recording and file_key(safe_spelling(recording)) in map(file_key, (name, Path(name).stem)):
+        if recording and file_key(safe_spelling(recording)) in map(
+            file_key, (name, Path(name).stem)
+        ):
             return name
     raise UnmingleError(
         f"{path}: has the turns of {len(listed)} recordings ({listed[0]}, {listed[1]}, ...), and "

@@ -6,8 +6,8 @@ from unmingle.arrays import Flags, Floats, Indices
 from unmingle.conversation.listening import STEP, TICK, WINDOW, Window, by_tick
 
 # Evidence is a cosine for each tick. The segmentation sometimes takes two like voices for one, so a
-# window's speaker may become another person, at the price of about a second's evidence.
-_SWITCH_COST = 1.2
+# window's speaker may become another person, at the price of half a second of clear evidence.
+_SWITCH_COST = 0.5
 # What an overlapped tick counts for, since its embedding is of both people.
 _OVERLAP_WEIGHT = 0.3
 # The price of being the same person as another speaker of the window, and of being so at once.

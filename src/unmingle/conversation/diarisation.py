@@ -18,7 +18,7 @@ _LEAST_SPEECH_SECONDS = 0.3
 
 @dataclass(frozen=True)
 class Diarisation:
-    """A row for each person: the marked first, in their order, and then in order of first speech."""
+    """A row for each person: the marked, in their order, and then the rest by first speech."""
 
     #: ``(people, frames)``.
     chances: Floats

@@ -12,11 +12,13 @@ from unmingle.arrays import Flags, Floats
 from unmingle.conversation.listening import FRAME_SECONDS, TICK, WINDOW, Window, by_tick
 
 # Groups that are less alike than this are two people.
-_SAME_PERSON = 0.62
+_SAME_PERSON = 0.6
 # An embedding of this much speech is half noise.
 _NOISY_SECONDS = 0.6
 # The most that the segmentation can add to a cosine or take from it; half of it after so long.
 _LINK_WEIGHT, _LINK_SECONDS = 0.45, 4.0
+# It sometimes splits a person, so its say fades out between these cosines.
+_PLAINLY_SAME = 0.8, 0.95
 # To be counted, someone speaks alone for a second, and for a fiftieth of the speech or for 8 s.
 _LEAST_SECONDS, _LEAST_SHARE, _ENOUGH_SECONDS = 1.0, 0.02, 8.0
 # Windows merged among themselves first, cautiously, so that time grows only as the length does.
@@ -43,7 +45,12 @@ class Groups:
     def likeness(self) -> Floats:
         sure = self.directions * np.sqrt(1 + _NOISY_SECONDS / (self.seconds[:, None] + 0.1))
         same, differ = self.links
-        likeness: Floats = sure @ sure.T + _LINK_WEIGHT * (same - differ) / (same + differ + _LINK_SECONDS)
+        weight = _LINK_WEIGHT * np.interp(
+            self.directions @ self.directions.T, _PLAINLY_SAME, [1, 0]
+        )
+        likeness: Floats = sure @ sure.T + weight * (same - differ) / (
+            same + differ + _LINK_SECONDS
+        )
         named = self.names.any(axis=1)
         likeness[np.outer(named, named)] = -np.inf
         likeness[self.names @ self.names.T] = np.inf

@@ -49,7 +49,9 @@ def conversation_plan(
     names = list(dict.fromkeys([*given, *marked]))
     check_names(names)
     if speakers and speakers < len(names):
-        raise UnmingleError(f"{len(names)} people are named, which is more than {speakers} speakers")
+        raise UnmingleError(
+            f"{len(names)} people are named, which is more than {speakers} speakers"
+        )
     marks = _marks(labels, marked, frames_in(survey))
     windows = listen(survey, marks.any(axis=0), segmentation, threads, progress)
     found = diarise(windows, marks, speakers)

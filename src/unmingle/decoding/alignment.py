@@ -43,7 +43,7 @@ def align(
     ``powers`` are ``(frames, bands)``. Each word gets states in proportion to its usual length.
     """
     powers = [_denoised(power) for power in powers]
-    features = [_cepstra(power) for power in powers]
+    features = [cepstra_of(power) for power in powers]
     stacked = np.concatenate(features)
     speech = [_speech(p, len(said)) for p, said in zip(powers, sentences, strict=True)]
     spans = [_even_spans(*each) for each in zip(speech, sentences, strict=True)]
@@ -77,7 +77,8 @@ def align(
     return Topology(lengths, _stay(np.concatenate(labels), topology.states)), labels, spans
 
 
-def _cepstra(power: Floats) -> Floats:
+def cepstra_of(power: Floats) -> Floats:
+    """Twelve cepstral coefficients and their slopes, from ``(frames, bands)``."""
     cepstra = log_levels(power / reference(power)) @ cosines(power.shape[1], 12)
     padded = np.concatenate([cepstra[:1], cepstra, cepstra[-1:]])
     return np.hstack([cepstra, padded[2:] - padded[:-2]])

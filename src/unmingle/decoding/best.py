@@ -12,7 +12,7 @@ from unmingle.decoding.question import Answer, Question
 from unmingle.spectra.bands import Bands
 
 _BEAM, _MOST_PAIRS = 25.0, 5_000
-# One loud word is easily heard as the softer talker's too, so saying a word together costs a little.
+# One loud word is easily heard as the softer talker's too, so saying one together costs a little.
 _ECHO_COST = 0.15
 
 

@@ -1,4 +1,4 @@
-"""Repairing dropouts: the deformable spectrogram gives the levels, and their neighbours the phase."""
+"""Repairing dropouts: the deformable spectrogram gives the levels, and prediction the phase."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -69,7 +69,7 @@ def framing_for_gaps(rate: int) -> Framing:
 
 
 def spoilt_frames(missing: Flags, framing: Framing) -> Flags:
-    """The frames that have more than a hundredth of their window's energy on ``missing`` samples."""
+    """The frames with more than a hundredth of their window's energy on ``missing`` samples."""
     padding = framing.count(len(missing)) * framing.hop - len(missing)
     padded = np.pad(missing, (framing.lead, padding))
     frames = np.lib.stride_tricks.sliding_window_view(padded, framing.size)[:: framing.hop]

@@ -28,7 +28,7 @@ class Evidence(NamedTuple):
 
 @compiled
 def _moves(graph: Graph) -> tuple[Nodes, Nodes, Floats]:
-    """Where each node's moves begin in the other two arrays; their goals; their log-probabilities."""
+    """Where each node's moves begin in the other two arrays: their goals and log-probabilities."""
     nodes = len(graph.state)
     begins = np.zeros(nodes + 1, np.int32)
     for node in range(nodes):
@@ -59,7 +59,7 @@ def joint_viterbi(
     frames, width = len(evidence.first), len(b.state)
     a_begins, a_goals, a_weights = _moves(a)
     b_begins, b_goals, b_weights = _moves(b)
-    # Candidates for the next frame, found by pair through `slots`, which holds their index plus one.
+    # The next frame's candidates, found by pair through `slots`, which holds their index plus one.
     slots = np.zeros(len(a.state) * width, np.int32)
     pairs, parents = np.empty(len(slots), np.int32), np.empty(len(slots), np.int32)
     scores = np.empty(len(slots), np.float32)

@@ -1,8 +1,8 @@
 """The deformable spectrogram as a sum of layers, and filling in its hidden cells.
 
-Given the transformations, the layers are jointly Gaussian, so their posterior means solve one
-sparse linear system. Given the layers, belief propagation gives the transformations. The two
-steps alternate. Spectrograms are ``(frames, bins)`` in decibels.
+Belief propagation gives each layer's transformations, from a first guess at the layers. Given
+those, the layers are jointly Gaussian, so their posterior means solve one sparse linear system.
+A second round gains nothing. Spectrograms are ``(frames, bins)`` in decibels.
 """
 
 from collections.abc import Sequence
@@ -20,11 +20,10 @@ from unmingle.errors import UnmingleError
 # Stiff enough to carry a glide across a gap.
 _HARMONIC_GRID = Grid(reach=2, patch=9, stiffness=3.0)
 _FORMANT_GRID = Grid(reach=2, patch=21, stiffness=3.0)
-_ROUNDS = 2
 _MOST_ITERATIONS = 80
 # Precisions, in 1 / dB²: that the layers add up to what is seen, that each keeps to its side of
 # the crossover, and that harmonics fade where nothing says where they are.
-_OBSERVED, _KEPT_APART, _FADING = 2.0, 1.0, 0.003
+_OBSERVED, _KEPT_APART, _FADING = 6.0, 0.5, 0.008
 # Ripples with a shorter period than this are harmonics: few voices are pitched higher.
 _CROSSOVER_HZ = 450.0
 
@@ -87,10 +86,10 @@ def _infer(
     level = layers[-1].mean()
     layers[-1] -= level
     target = np.broadcast_to(observed * layers.sum(axis=0), layers.shape).ravel()
-    shape, tracking = layers.shape, []
+    tracking = [_errors(layer, hidden, grid) for layer, grid in zip(layers, grids, strict=True)]
 
     def precision_times(values: Floats) -> Floats:
-        values = values.reshape(shape)
+        values = values.reshape(layers.shape)
         shared = observed * values.sum(axis=0)
         return np.concatenate(
             [
@@ -100,14 +99,12 @@ def _infer(
         )
 
     precision = scipy.sparse.linalg.LinearOperator((layers.size,) * 2, precision_times, dtype="f")
-    for _ in range(_ROUNDS):
-        tracking[:] = [_errors(layer, hidden, g) for layer, g in zip(layers, grids, strict=True)]
-        solution, _ = scipy.sparse.linalg.cg(
-            precision, target, layers.ravel(), rtol=2e-4, maxiter=_MOST_ITERATIONS
-        )
-        layers = solution.reshape(shape)
-    layers[-1] += level
-    return layers
+    solution, _ = scipy.sparse.linalg.cg(
+        precision, target, layers.ravel(), rtol=1e-4, maxiter=_MOST_ITERATIONS
+    )
+    improved: Floats = solution.reshape(layers.shape)
+    improved[-1] += level
+    return improved
 
 
 def _errors(layer: Floats, hidden: Flags, grid: Grid) -> scipy.sparse.csr_array:

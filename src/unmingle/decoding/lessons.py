@@ -11,6 +11,8 @@ from unmingle.errors import UnmingleError
 
 #: The joint search grows with the square of this.
 MOST_WORDS = 100
+# Unicode's categories of punctuation, and of invisible marks.
+_NOT_SPOKEN = {"Pc", "Pd", "Ps", "Pe", "Pi", "Pf", "Po", "Cf"}
 
 
 @dataclass(frozen=True)
@@ -31,9 +33,6 @@ def words_in(text: str) -> tuple[str, ...]:
     return tuple(filter(None, (word.strip(marks) for word in re.split(r"[\s,;|]+", text))))
 
 
-_NOT_SPOKEN = {"Pc", "Pd", "Ps", "Pe", "Pi", "Pf", "Po", "Cf"}
-
-
 def read_lessons(index: Path) -> list[Lesson]:
     """The rows of a list with the columns ``file`` and ``text``, and perhaps ``speaker``."""
     lessons = []
@@ -42,10 +41,9 @@ def read_lessons(index: Path) -> list[Lesson]:
         if not name:
             raise UnmingleError(f"{row.place}: names no file")
         # A list that was made on Windows parts folders with backslashes.
-        paths = [index.parent / name, index.parent / name.replace("\\", "/")]
-        path = next(filter(Path.is_file, paths), None)
-        if path is None:
-            raise UnmingleError(f"{row.place}: there is no file {paths[0]}")
+        path = index.parent / name.replace("\\", "/")
+        if not path.is_file():
+            raise UnmingleError(f"{row.place}: there is no file {path}")
         if not words:
             raise UnmingleError(f"{row.place}: the text is empty; give the words said in {name}")
         # With no speaker named, a recording is only known to have the same one throughout.

@@ -111,7 +111,7 @@ def _sets(cells: Flags) -> Indices:
 def _likelihood(
     graph: Graph, scores: Floats, regions: Indices, voices: NDArray[np.float64], partition: int
 ) -> float:
-    """``scores`` has a row for each frame and set of subbands, and ``voices`` one for each region."""
+    """``scores`` has a row for each frame and set of subbands, and ``voices`` one a region."""
     rows = np.empty((2, len(regions)), np.int32)
     for t in range(len(regions)):
         rows[:, t] = t * (EVERY_SUBBAND + 1)

@@ -41,7 +41,7 @@ class Answer(NamedTuple):
 @dataclass(frozen=True)
 class Question:
     model: Recogniser
-    #: The sentences that the first talker may say, and the second. With a keyword, the first has it.
+    #: The sentences of the first talker, and of the second. With a keyword, the first has it.
     graphs: tuple[Graph, Graph]
     #: The sentences that either may say.
     either: Graph

@@ -125,7 +125,7 @@ def packed(
     gaussians: Gaussians,
     network: Weights,
 ) -> dict[str, NDArray[Any]]:
-    """A model's tensors. ``counts`` are each word's examples, and ``shares`` each state's frames."""
+    """A model's tensors. ``counts`` are each word's examples, ``shares`` each state's frames."""
     tensors: dict[str, NDArray[Any]] = {
         "word.states": topology.lengths,
         "word.examples": np.array(counts, np.int32),

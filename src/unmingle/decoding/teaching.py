@@ -25,8 +25,8 @@ from unmingle.threads import single_threaded_products
 MOST_HOURS = 3
 LEAST_EFFORT, MOST_EFFORT = 0.01, 100
 # At an effort of one. A longer run can fill a wider network, and see through heavier disguises.
-_STEPS, _WIDTH, _VARIETY = 800, 96, 0.5
-_MOST_VARIETY = 1.1
+_STEPS, _WIDTH, _VARIETY = 650, 96, 0.5
+_MOST_VARIETY = 1.08
 
 
 def train(
@@ -64,7 +64,7 @@ def train(
             Simulator(recordings, _VARIETY), topology.states, min(effort, 1)
         )
         simulator = Simulator(recordings, min(_VARIETY * effort**0.3, _MOST_VARIETY))
-        width, steps = 16 * round(_WIDTH / 16 * effort**0.13), round(_STEPS * effort)
+        width, steps = 16 * round(_WIDTH / 16 * effort**0.11), round(_STEPS * effort)
         network = learn_network(simulator, topology, width=width, steps=steps, progress=progress)
         frames = 1 + np.bincount(simulator.talkers(128, 80)[1].ravel(), minlength=topology.states)
     examples = Counter(word for lesson in lessons for word in lesson.words)

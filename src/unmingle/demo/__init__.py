@@ -1,4 +1,4 @@
-"""A short mixture of two synthesised voices, with a sample of each. ``training/demo.py`` makes them."""
+"""A mixture of two synthesised voices, and a sample of each, made by ``training/demo.py``."""
 
 from pathlib import Path
 

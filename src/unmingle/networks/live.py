@@ -51,7 +51,9 @@ class LiveMasker(BandMasker):
             for phase in range(STRIDE)
         ]
         inputs = {key: np.concatenate([phase[key] for phase in phases]) for key in phases[0]}
-        masks, *memory = self._network.run(None, inputs | {"together": self._together} | self._memory)
+        masks, *memory = self._network.run(
+            None, inputs | {"together": self._together} | self._memory
+        )
         self._memory = dict(zip(self._memory, memory, strict=True))
         return self.spread(masks.reshape(STRIDE, -1, RECIPE.bands).swapaxes(0, 1)[:, block.own])
 

@@ -47,7 +47,9 @@ def blind_masks(features: Floats) -> Floats:
         found = session(network_file("blind")).run(None, inputs)[0]
         # The odd frames' two tracks may come in the other order.
         before = masks[:, ::STRIDE][:, : found.shape[1]]
-        agreement = ((before[0] - before[1]) * (found[0] - found[1]) * features[phase::STRIDE]).sum()
+        agreement = (
+            (before[0] - before[1]) * (found[0] - found[1]) * features[phase::STRIDE]
+        ).sum()
         masks[:, phase::STRIDE] = found if agreement >= 0 else found[::-1]
     return masks
 

@@ -63,7 +63,7 @@ class Framing:
         return ((np.asarray(frames, dtype=np.float64) + 1) * self.hop - self.size / 2) / self.rate
 
     def analyse(self, samples: Floats) -> Complexes:
-        """Transform each whole frame of ``(..., samples)`` into ``(..., frames, bins)``, unpadded."""
+        """Transform the whole frames of ``(..., samples)`` into ``(..., frames, bins)``."""
         frames = np.lib.stride_tricks.sliding_window_view(samples, self.size, axis=-1)
         spectrum: Complexes = np.fft.rfft(
             frames[..., :: self.hop, :] * self.window, norm="forward"
