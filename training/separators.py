@@ -41,9 +41,9 @@ class Course:
 
 
 COURSES = {
-    "refiner": Course(Design(), (0.12, 0.17, 0.64, 0.07), 11_000, 1.5e-3),
-    "live": Course(Design(live=True), (0, 0.22, 0.7, 0.08), 1_600, 1.5e-3),
-    "blind": Course(Design(attention=True), (1, 0, 0, 0), 2_200, 1.5e-3),
+    "refiner": Course(Design(), (0.12, 0.17, 0.64, 0.07), 16_000, 1.5e-3),
+    "live": Course(Design(live=True), (0, 0.22, 0.7, 0.08), 2_400, 1.5e-3),
+    "blind": Course(Design(attention=True), (1, 0, 0, 0), 4_800, 1.5e-3),
 }
 
 

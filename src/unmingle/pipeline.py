@@ -120,7 +120,7 @@ class Pipeline:
         for at in range(0, len(power), stride):
             for track, mask in zip(tracks, masks[:-1, at : at + stride], strict=True):
                 if mask.any():
-                    sound = framing.synthesise(spectrum[:, at : at + stride] * _widened(mask, bins))
+                    sound = framing.synthesise(_masked(spectrum[:, at : at + stride], mask))
                     track[:, at * hop : at * hop + sound.shape[1]] += sound
         _keep_silence(tracks, job.samples[:, job.own.start * hop :][:, : tracks.shape[2]])
         return job, tracks, energy
@@ -139,14 +139,13 @@ class Pipeline:
         return Piece(joined.transpose(0, 2, 1), energy)
 
 
-def _widened(mask: Floats | Complexes, bins: int) -> Floats | Complexes:
-    given = mask.shape[1]
-    if given == bins:
-        return mask
-    wide = np.empty((len(mask), bins), mask.dtype)
-    wide[:, :given] = mask
-    wide[:, given:] = mask[:, -int(given * _FOLLOWED_SHARE) :].real.mean(axis=1, keepdims=True)
-    return wide
+def _masked(spectrum: Complexes, mask: Floats | Complexes) -> Complexes:
+    given, masked = mask.shape[1], np.empty_like(spectrum)
+    np.multiply(spectrum[..., :given], mask, out=masked[..., :given])
+    if given < spectrum.shape[-1]:
+        treble = mask[:, -int(given * _FOLLOWED_SHARE) :].real.mean(axis=1, keepdims=True)
+        np.multiply(spectrum[..., given:], treble, out=masked[..., given:])
+    return masked
 
 
 def _keep_silence(tracks: Floats, mixture: Floats) -> None:

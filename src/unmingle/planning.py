@@ -59,7 +59,8 @@ def plan_for(audio: Audio, request: Request, progress: Progress) -> Plan:
         return _plain(surveyed, request, progress)
     labels = []
     if request.labels:
-        labels = read_labels(request.labels, audio.path and audio.path.stem, surveyed.seconds)
+        stem = audio.path.stem if audio.path else None
+        labels = read_labels(request.labels, stem, surveyed.seconds)
     voices = _present(surveyed, request, progress)
     if cast.everyone and not labels and (speakers or 0) <= len(voices):
         return Plan(surveyed, RefinerMasker(voices, audio.rate, surveyed.bandwidth), voices=voices)

@@ -24,7 +24,8 @@ def chances_of(windows: list[Window], directions: Floats) -> Floats:
         frames = slice(window.first, window.first + WINDOW)
         total[:, frames] += _TRUST * _assigned(window, directions)
         trust[frames] += _TRUST
-    return total / np.maximum(trust, np.float32(1e-9))
+    total /= np.maximum(trust, 1e-9)
+    return total
 
 
 def speaking(chances: Floats) -> Flags:
@@ -55,7 +56,7 @@ def best_path(evidence: Floats, switch_cost: float) -> Indices:
     for step in range(1, totals.shape[1]):
         before = totals[:, step - 1]
         totals[:, step] += np.maximum(before, before.max() - switch_cost)
-    path = totals.argmax(axis=0)
+    path: Indices = totals.argmax(axis=0)
     for step in range(len(path) - 2, -1, -1):
         if totals[path[step + 1], step] >= totals[path[step], step] - switch_cost:
             path[step] = path[step + 1]

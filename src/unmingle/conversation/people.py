@@ -53,7 +53,7 @@ def conversation_plan(
             f"{len(names)} people are named, which is more than {speakers} speakers"
         )
     marks = _marks(labels, marked, frames_in(survey))
-    windows = listen(survey, marks.any(axis=0), segmentation, threads, progress)
+    windows = listen(survey, marks.sum(axis=0) > 0, segmentation, threads, progress)
     found = diarise(windows, marks, speakers)
     if len(found.speaking) < len(names):
         found = diarise(windows, marks, len(names))

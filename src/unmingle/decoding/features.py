@@ -37,7 +37,8 @@ def filter_bank(centres: NDArray[np.float64], frequencies: NDArray[np.float64]) 
     weights = np.zeros((len(frequencies), len(centres)), np.float32)
     inside = Bands(outer, frequencies).weights[:, 1:-1]
     weights[: len(inside)] = inside
-    return weights / np.maximum(weights.sum(axis=0), np.float32(1e-3))
+    weights /= np.maximum(weights.sum(axis=0), 1e-3)
+    return weights
 
 
 def reference(power: Floats) -> Floats:
@@ -64,14 +65,14 @@ def smoothing(widths: NDArray[np.float64]) -> Floats:
     weights = np.exp(-0.5 * ((FINE[:, None] - FINE) / widths) ** 2)
     # Tails are cut, since denormal floats are slow.
     weights[weights < 1e-4] = 0
-    return (weights / weights.sum(axis=0)).astype(np.float32)
+    return np.asarray(weights / weights.sum(axis=0), np.float32)
 
 
 @cache
 def cosines(bands: int, count: int) -> Floats:
     """The first ``count`` vectors of the orthonormal cosine transform, ``(bands, count)``."""
     basis = np.cos(np.pi * np.outer(np.arange(bands) + 0.5, np.arange(count)) / bands)
-    return (basis / np.linalg.norm(basis, axis=0)).astype(np.float32)
+    return np.asarray(basis / np.linalg.norm(basis, axis=0), np.float32)
 
 
 def _smoother(bands: int) -> Floats:

@@ -36,7 +36,7 @@ class Topology:
     @cached_property
     def words(self) -> Nodes:
         """The word of each state."""
-        return np.r_[PAUSE, np.arange(len(self.lengths)).repeat(self.lengths)].astype(np.int32)
+        return np.array([PAUSE, *np.arange(len(self.lengths)).repeat(self.lengths)], np.int32)
 
     @property
     def states(self) -> int:
@@ -163,7 +163,7 @@ def viterbi(graph: Graph, scores: Floats, rows: Nodes, path: Nodes) -> float:
             reached[goal[last]] = max(reached[goal[last]], new[last] + leave[last])
     if len(path):
         _trace_back(graph, best, path)
-    return reached[junctions - 1]
+    return float(reached[junctions - 1])
 
 
 @compiled

@@ -94,8 +94,8 @@ def joint_viterbi(
             if t == frames - 1:
                 scores[at] += a.leave[i] + b.leave[j]
             top = max(top, scores[at])
-        total += top
-        floor = top - _width(scores[:count], top, beam, most)
+        total += float(top)
+        floor = top - _width(scores[:count], float(top), beam, most)
         kept = 0
         for at in range(count):
             if scores[at] >= floor and (kept < most - 1 or (kept < most and scores[at] == top)):

@@ -137,7 +137,8 @@ def _folded(values: Floats) -> Floats:
 
 
 def sigmoid(logits: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(0.5 * logits)
+    chances: Floats = 0.5 + 0.5 * np.tanh(0.5 * logits)
+    return chances
 
 
 def softmax(logits: Floats) -> Floats:

@@ -43,9 +43,10 @@ class Partitions:
             heard = listen(question.model, power, frequencies)
             share = subband_sums(heard.share * fine, FINE) / (subband_sums(fine, FINE) + 1e-30)
             share = np.where(regions == SILENT, 0.5, share.clip(_LEAST_SHARE, 1 - _LEAST_SHARE))
-            scores = FRAME_WEIGHT * (_GAUSSIAN_WEIGHT * scores + _network_scores(heard, share))
+            scores *= FRAME_WEIGHT * _GAUSSIAN_WEIGHT
+            scores += FRAME_WEIGHT * _network_scores(heard, share)
             leaning = _VOICE_WEIGHT * (2 * share - 1) * heard.voice[:, None]
-            self._voices = np.bincount(regions.ravel() + 1, leaning.ravel())[1:]
+            self._voices += np.bincount(regions.ravel() + 1, leaning.ravel())[1:]
         self._scores = scores
         self._node_scores = scores.reshape(-1, scores.shape[2]).take(question.either.state, axis=1)
 

@@ -59,10 +59,10 @@ class Question:
             )
         if keyword is None:
             return cls(model, (either, either), either)
-        allowed = {(model.words[arc.word],): arc.word for arc in arcs}
-        word = allowed.get(words_in(keyword))
+        allowed = {model.words[arc.word]: arc.word for arc in arcs}
+        word = allowed.get(" ".join(words_in(keyword)))
         if word is None:
-            known = ", ".join(word for [word] in sorted(allowed))
+            known = ", ".join(sorted(allowed))
             raise UnmingleError(f"the model has no word {keyword!r}; it has {known}")
         other = [arc.costing(_STRAY_KEYWORD_COST * (arc.word == word)) for arc in arcs]
         target = build_graph(model.topology, requiring(arcs, word))

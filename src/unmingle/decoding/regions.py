@@ -31,8 +31,7 @@ def find_regions(boundaries: Boundaries, most: int = 60) -> Indices:
         at = 1 + int(np.where(subbands[1:] == subbands[:-1], losses, np.inf).argmin())
         starts[cells[at]] = False
         sizes[at - 1] += sizes[at]
-        cells, sizes, chances, subbands = (
-            np.delete(values, at) for values in (cells, sizes, chances, subbands)
-        )
+        cells, subbands = np.delete(cells, at), np.delete(subbands, at)
+        sizes, chances = np.delete(sizes, at), np.delete(chances, at)
     labels = np.cumsum(starts).reshape(heard.T.shape).T - 1
     return np.where(heard, labels, SILENT)

@@ -17,7 +17,7 @@ from unmingle.decoding.features import BIN_HZ, FINE, cosines, filter_bank, smoot
 from unmingle.decoding.graph import SILENCE, Nodes
 
 #: Recordings are kept on these bins, which reach far enough to be warped down into the top band.
-FREQUENCIES = np.arange(round(4400 / BIN_HZ)) * BIN_HZ
+FREQUENCIES = np.arange(round(4400 / BIN_HZ), dtype=np.float64) * BIN_HZ
 
 # How far a talker strays from the recordings at a `variety` of one. The warp is the most, and the
 # others are standard deviations. The first three are logs of ratios.
@@ -37,7 +37,7 @@ _FEWEST_WORDS = 3
 _CURVES = cosines(len(FINE), 9).T[1:] * np.sqrt(len(FINE)) / np.arange(1, 9)[:, None] ** 0.8
 _ENVELOPE = smoothing(120 + FINE / 25)
 # Takes the slope of a curve against log frequency.
-_SLOPE = np.gradient(np.eye(len(FINE)), np.log(FINE + 200), axis=1).astype(np.float32)
+_SLOPE = np.array(np.gradient(np.eye(len(FINE)), np.log(FINE + 200), axis=1), np.float32)
 # A band's power varies less by chance the more bins it has.
 _CHANCE = (np.maximum(np.gradient(FINE) / BIN_HZ, 1) ** -0.5).astype(np.float32)
 
@@ -125,7 +125,9 @@ class Simulator:
         levels = np.log(power.mean(axis=2, keepdims=True).clip(1e-4, 1)) * expansion.astype(
             np.float32
         )
-        return np.exp(by_frame(_DB * colours) + (by_frame(shifts) * slopes).clip(-2, 2) + levels)
+        moved = (by_frame(shifts) * slopes).clip(-2, 2)
+        gains: Floats = np.exp(by_frame(_DB * colours) + moved + levels)
+        return gains
 
     def _reverberation(self, twin: Indices, frames: int) -> Floats:
         """``(talkers, frames, frames)``: how much of each frame's power lingers in later ones."""

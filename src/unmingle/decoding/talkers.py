@@ -36,8 +36,9 @@ class Talkers(Masker):
         self.names = ["speaker-1", "speaker-2"] if question.symmetric else ["target", "other"]
         # A little above the top band, for the warps.
         self._frequencies = self.framing.frequencies[self.framing.frequencies < 1.1 * TOP_HZ]
-        self._power = power[:, : len(self._frequencies)]
-        texts, self._mask = ["", ""], np.full(self._power.shape, 0.5, np.float32)
+        self._power: Floats = power[:, : len(self._frequencies)]
+        texts = ["", ""]
+        self._mask: Floats = np.full_like(self._power, 0.5)
         if self._power.any():
             if len(power) < max(map(shortest, question.graphs)):
                 raise UnmingleError(f"{audio.name}: is too short to hold the words asked for")
@@ -59,7 +60,7 @@ class Talkers(Masker):
     @property
     def region_owners(self) -> Indices:
         """For each label, the track that got most of its power; -1 for silence."""
-        bins = self._mask.shape[1]
+        bins = self._mask.shape[-1]
         lead = subband_sums((2 * self._mask - 1) * self._power[:, :bins], self._frequencies[:bins])
         owners = (np.bincount(self._regions.ravel(), lead.ravel()) < 0).astype(np.intp)
         owners[0] = -1

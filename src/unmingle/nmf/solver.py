@@ -181,7 +181,8 @@ def _scale(values: Floats, factor: Floats, squarings: int) -> None:
 
 
 def _settled(before: Floats, now: Floats, settings: Settings) -> Flags:
-    return np.abs(before - now) <= settings.tolerance * _CHECK_EVERY * now
+    settled: Flags = np.abs(before - now) <= settings.tolerance * _CHECK_EVERY * now
+    return settled
 
 
 def _unit(atoms: Floats) -> Floats:

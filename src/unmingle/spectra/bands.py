@@ -17,7 +17,7 @@ def harmonic_centres(count: int, top_hz: float, bin_hz: float) -> NDArray[np.flo
     ratios = (top_hz / (knees * bin_hz)) ** (1 / (count - 1 - knees))
     first = np.flatnonzero(knees * (ratios - 1) >= 1)[0]
     knee = int(knees[first])
-    return np.r_[np.arange(knee) * bin_hz, np.geomspace(knee * bin_hz, top_hz, count - knee)]
+    return np.append(np.arange(knee) * bin_hz, np.geomspace(knee * bin_hz, top_hz, count - knee))
 
 
 class Bands:
@@ -38,4 +38,5 @@ class Bands:
 
     def spread(self, masks: Floats) -> Floats:
         """Interpolate ``(..., bands)`` to the bins up to the top band."""
-        return masks @ self._spread
+        spread: Floats = masks @ self._spread
+        return spread

@@ -67,7 +67,7 @@ def enroll(
     recipe = PRESETS[preset]
     recordings = _opened(audio, sample_rate)
     with single_threaded_products():
-        samples = []
+        samples: list[Sample] = []
         for recording in recordings:
             progress("enrolling", len(samples) / (len(recordings) + 1))
             samples.append(analysed(recording, recipe))

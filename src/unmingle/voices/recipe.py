@@ -92,7 +92,8 @@ def is_speech(features: Floats) -> Flags:
 def levelled(features: Floats) -> Floats:
     """Each frame over its own standard deviation, so that level has no say. Zeros stay zeros."""
     spread = features.std(axis=1, keepdims=True)
-    scaled: Floats = features / np.where(spread > 0, spread, np.float32(1))
+    spread[spread == 0] = 1
+    scaled: Floats = features / spread
     return scaled
 
 
