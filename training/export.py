@@ -1,6 +1,6 @@
 """Write a trained network into the package, as ONNX with 8-bit weights.
 
-python -m training.export refiner|live|blind    does so for a run that has not ended
+python -m training.export refiner|live    does so for a run that has not ended
 """
 
 import argparse
@@ -16,7 +16,7 @@ from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
 from training.corpus import add_folder_options
-from training.network import BANDS, CHANNELS, DILATIONS, HIDDEN, PLACES, Design, Inputs, Separator
+from training.network import BANDS, CHANNELS, DILATIONS, HIDDEN, PLACES, Inputs, Separator
 from training.optimising import weights_in
 from unmingle.networks.models import network_file
 
@@ -35,8 +35,7 @@ class _LastMasks(nn.Module):
 
 
 def export_separator(name: str, checkpoint: Path) -> None:
-    design = Design(live=name == "live", attention=name == "blind")
-    network = Separator(design).requires_grad_(False)
+    network = Separator(live=name == "live").requires_grad_(False)
     network.load_state_dict(weights_in(checkpoint))
     cells = [torch.rand(2, 9, BANDS) for _ in range(3)]
     given = Inputs(*cells, torch.rand(2, BANDS + 1), torch.zeros(2, dtype=int), torch.ones(2, 2))
@@ -46,7 +45,7 @@ def export_separator(name: str, checkpoint: Path) -> None:
     axes["together"] = {0: "voices", 1: "voices"}
     outputs = ["masks"]
     shapes = []
-    for stage in DILATIONS if design.live else ():
+    for stage in DILATIONS if name == "live" else ():
         shapes += [*((2 * dilation, HIDDEN) for dilation in stage), (2, PLACES, CHANNELS)]
     for number, shape in enumerate(shapes):
         inputs[f"memory_{number}"] = torch.zeros(2, *shape)
@@ -104,6 +103,6 @@ def _shrink(graph: onnx.GraphProto) -> None:
 
 if __name__ == "__main__":
     parser = add_folder_options(argparse.ArgumentParser(description=__doc__))
-    parser.add_argument("model", choices=["refiner", "live", "blind"])
+    parser.add_argument("model", choices=["refiner", "live"])
     options = parser.parse_args()
     export_separator(options.model, options.runs / f"{options.model}.pt")

@@ -1,7 +1,6 @@
 """Fresh enrolments and mixtures, with what the networks see of them and what they should give."""
 
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
 import scipy.ndimage
@@ -9,13 +8,14 @@ import scipy.ndimage
 from training import channels
 from training.channels import ANALYSER, AS_RECORDED, FREQUENCIES, RECIPE, SPEEDS
 from training.corpus import Corpus, Speaker
-from unmingle.networks.inputs import log_spectrum, profile
-from unmingle.networks.models import generic_dictionary
+from unmingle.networks.adaptation import found_blind
+from unmingle.networks.inputs import log_spectrum
+from unmingle.networks.refiner import Refiner
 from unmingle.spectra.bandwidth import Bandwidth, bandwidth_of
 from unmingle.spectra.stft import power_of
 from unmingle.voices import enrolment
-from unmingle.voices.mixture_model import MixtureModel
 from unmingle.voices.recipe import MODEL_RATE, is_speech
+from unmingle.voices.voice import Voice
 
 #: About four seconds.
 FRAMES = 128
@@ -24,7 +24,15 @@ _QUICK_RECIPE = replace(RECIPE, learning=replace(RECIPE.learning, iterations=21)
 # A turn holds through pauses of up to 0.4 s.
 _TURN_FRAMES = 13
 _CENTRES = RECIPE.centres
-_generic = cache(generic_dictionary)
+
+
+@dataclass(frozen=True)
+class Cast:
+    """A kind of mixture. With fewer than two people enrolled, there are still two tracks."""
+
+    enrolled: int
+    #: How often the voices have been recoloured. With none, and nobody enrolled, it is blind.
+    rounds: int = 0
 
 
 @dataclass(frozen=True)
@@ -53,7 +61,9 @@ class Example:
     ideal: np.ndarray
     residue: np.ndarray
     weight: np.ndarray
-    blind: bool = False
+    blind: bool
+    #: The two tracks may come in either order.
+    unnamed: bool
 
 
 def learn_dictionary(spectrum: np.ndarray) -> np.ndarray:
@@ -82,19 +92,13 @@ def enrol(corpus: Corpus, speaker: Speaker, random: np.random.Generator) -> Talk
     return Talker(speaker.name, speed, unheard, learn_dictionary(spectrum), seconds)
 
 
-def unenrolled(speaker: Speaker, random: np.random.Generator) -> Talker:
-    speed = int(random.integers(len(SPEEDS)))
-    return Talker(speaker.name, speed, speaker.samples, _generic(), 1)
-
-
-def mix(corpus: Corpus, pool: list[Talker], voices: int, random: np.random.Generator) -> Example:
-    """A mixture for so many enrolled ``voices``; with none, two people for the blind network."""
+def mix(corpus: Corpus, pool: list[Talker], cast: Cast, random: np.random.Generator) -> Example:
     people: dict[str, Talker] = {}
-    while len(people) <= (voices or 2):
+    while len(people) <= max(cast.enrolled, 2):
         talker = pool[random.integers(len(pool))]
         people[talker.name] = talker
     *enrolled, stranger = people.values()
-    present, stranger_chance = [(0.98, 0), (0.88, 0.85), (0.9, 0.08), (0.85, 0.03)][voices]
+    present, stranger_chance = [(0.98, 0), (0.86, 0.06), (0.9, 0.08), (0.85, 0.03)][cast.enrolled]
     speaking = [*(random.random(len(enrolled)) < present), random.random() < stranger_chance]
     room = corpus.rooms[random.integers(len(corpus.rooms))] if random.random() < 0.17 else None
     line = channels.narrow_line(random) if random.random() < 0.06 else np.float32(1)
@@ -108,7 +112,7 @@ def mix(corpus: Corpus, pool: list[Talker], voices: int, random: np.random.Gener
             speech = _speech(talker, None if room is None else room[place], random)
             level = _gain(np.clip(random.normal(0, 2.5), -5, 5))
             sources[place] = channels.unit_power(speech * (colour * line * own_line)) * level
-        if talker is not stranger:
+        if place < cast.enrolled:
             if random.random() < 0.015:
                 own_line = channels.narrow_line(random)
             colour = colour * channels.microphone(random, random.uniform(0, 3.5)) * own_line
@@ -123,11 +127,14 @@ def mix(corpus: Corpus, pool: list[Talker], voices: int, random: np.random.Gener
         heard = bandwidth_of(power_of(sources.sum(axis=0)).mean(axis=0), FREQUENCIES)
         bandwidth = bandwidth.within(heard)
     weight = np.where(np.array(speaking) & (sum(speaking) > 1), 1, 0.2)
-    return example(sources, known if voices else [], bandwidth, weight)
+    if cast.enrolled == 1:
+        # The stand-in's track is only a part of `rest`, and stands for every stranger.
+        sources[1:], weight[1] = (sources[1] + sources[2], 0 * sources[2]), weight[1] / 3
+    return example(sources, known, cast.rounds, bandwidth, weight)
 
 
 def example(
-    sources: np.ndarray, known: list[Talker], bandwidth: Bandwidth, weight: np.ndarray
+    sources: np.ndarray, known: list[Talker], rounds: int, bandwidth: Bandwidth, weight: np.ndarray
 ) -> Example:
     """Describe the sum of ``sources``: one spectrum for each voice, then one for ``rest``."""
     mixture, sources = sources.sum(axis=0), sources[:-1]
@@ -139,12 +146,13 @@ def example(
     energy = np.array([np.vdot(source, source).real for source in sources])
     shares = np.zeros((len(sources) + 1, *features.shape), np.float32)
     profiles = np.zeros((len(sources), RECIPE.bands + 1), np.float32)
-    if known:
-        dictionaries = [talker.dictionary for talker in known]
-        heard = bandwidth.select(_CENTRES)
-        model = MixtureModel([*dictionaries, _generic()], RECIPE.separating, heard)
-        shares = model.shares(features)
-        profiles = np.stack([profile(talker.dictionary, talker.seconds) for talker in known])
+    if known or rounds:
+        voices = [Voice(t.name, t.dictionary, RECIPE, Bandwidth(), t.seconds) for t in known]
+        if known:
+            refiner = Refiner(voices, bandwidth).adapted(features, rounds)
+        else:
+            refiner, _ = found_blind(features, bandwidth, rounds)
+        shares, profiles = refiner.model.shares(features), refiner.profiles
     return Example(
         spectrum=log_spectrum(features),
         shares=shares[:-1],
@@ -154,11 +162,12 @@ def example(
         ideal=ideal,
         residue=np.maximum(energy - (cross * ideal).sum(axis=(1, 2)), 0) / total,
         weight=weight[:-1].astype(np.float32),
-        blind=not known,
+        blind=not (known or rounds),
+        unnamed=not known,
     )
 
 
-def set_aside_examples(corpus: Corpus, voices: int) -> list[Example]:
+def set_aside_examples(corpus: Corpus, cast: Cast) -> list[Example]:
     """Every pair of the set-aside readers, twice each way, enrolled from another chapter."""
     framing = channels.strided(SPEEDS[AS_RECORDED])
     length = FRAMES * framing.hop + framing.lead
@@ -174,9 +183,8 @@ def set_aside_examples(corpus: Corpus, voices: int) -> list[Example]:
     for pair in [(a, b) for a in talkers for b in talkers if a is not b] * 2:
         cuts = [t.unheard[random.integers(len(t.unheard) - length) :][:length] for t in pair]
         sources = [channels.unit_power(framing.analyse(cut)) for cut in cuts]
-        sources += [np.zeros_like(sources[0])] * (voices != 1)
-        weight = np.array([1, 1, 0][: len(sources)])
-        examples.append(example(np.stack(sources), list(pair[:voices]), Bandwidth(), weight))
+        stacked, known = np.stack([*sources, 0 * sources[0]]), list(pair[: cast.enrolled])
+        examples.append(example(stacked, known, cast.rounds, Bandwidth(), np.ones(3)))
     return examples
 
 

@@ -1,11 +1,10 @@
-"""The one design behind the refiner, the live refiner and the blind network.
+"""The one design behind the refiner, which also works blind, and the live refiner.
 
 Each voice runs through the same weights, in two streams that take turns. One has a wide vector for
 each frame, sees far in time and sees the other voices. The other has a few channels for each cell,
 and sees its neighbours in time and frequency. Either alone learns far more slowly.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
@@ -21,17 +20,8 @@ HIDDEN = 256
 PLACES, CHANNELS = BANDS // 2, 16
 DILATIONS = ((1, 4), (2, 16, 4), (1, 2))
 _GATHERED = 4
-_HEADS = 4
 # Shares are no surer than 25 dB.
 _FLOOR = 3e-3
-
-
-@dataclass(frozen=True)
-class Design:
-    #: Looks only one frame ahead.
-    live: bool = False
-    #: Every frame sees the whole clip, which is how a voice with no enrolment is held together.
-    attention: bool = False
 
 
 class Inputs(NamedTuple):
@@ -81,22 +71,6 @@ class Block(nn.Module):
         return hidden + self.out(mixed * functional.silu(self.gate(seen)))
 
 
-class Attention(nn.Module):
-    """Knows no positions, so it suits any length. It starts out doing nothing."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.project = nn.Linear(WIDTH, 3 * WIDTH)
-        self.out = nn.Linear(WIDTH, WIDTH, bias=False)
-        nn.init.zeros_(self.out.weight)
-
-    def forward(self, hidden: Tensor) -> Tensor:
-        parts = self.project(normalised(hidden)).chunk(3, dim=2)
-        query, key, value = (p.unflatten(2, (_HEADS, -1)).transpose(1, 2) for p in parts)
-        weights = (query * (WIDTH / _HEADS) ** -0.5 @ key.transpose(2, 3)).softmax(dim=3)
-        return hidden + self.out((weights @ value).transpose(1, 2).flatten(2))
-
-
 class Local(nn.Module):
     """Hands a frame's state to its cells, and lets each cell consult its neighbours."""
 
@@ -115,13 +89,12 @@ class Local(nn.Module):
 
 
 class Stage(nn.Module):
-    def __init__(self, dilations: tuple[int, ...], design: Design) -> None:
+    def __init__(self, dilations: tuple[int, ...], live: bool) -> None:
         super().__init__()
         self.gather = nn.Linear(PLACES * _GATHERED, WIDTH, bias=False)
         self.others = nn.Linear(WIDTH, WIDTH, bias=False)
-        self.blocks = nn.ModuleList(Block(dilation, design.live) for dilation in dilations)
-        self.attention = Attention() if design.attention and dilations[-1] > 2 else nn.Identity()
-        self.local = Local(design.live)
+        self.blocks = nn.ModuleList(Block(dilation, live) for dilation in dilations)
+        self.local = Local(live)
 
     def forward(
         self, cells: Tensor, hidden: Tensor, others: Tensor, memory: list[Tensor] | None
@@ -130,12 +103,13 @@ class Stage(nn.Module):
         hidden = hidden + self.others(_among(others, normalised(hidden)))
         for block in self.blocks:
             hidden = block(hidden, memory)
-        hidden = self.attention(hidden)
         return self.local(cells, hidden, memory), hidden
 
 
 class Separator(nn.Module):
-    def __init__(self, design: Design) -> None:
+    """With ``live``, it looks only one frame ahead."""
+
+    def __init__(self, live: bool) -> None:
         super().__init__()
         # Live, this is the only layer that looks ahead.
         self.first = nn.Conv2d(CHANNELS, CHANNELS, 3, bias=False)
@@ -143,7 +117,7 @@ class Separator(nn.Module):
         self.profile = nn.Linear(BANDS + 1, WIDTH)
         self.role = nn.Embedding(3, WIDTH)
         nn.init.normal_(self.role.weight, std=0.3)
-        self.stages = nn.ModuleList(Stage(dilations, design) for dilations in DILATIONS)
+        self.stages = nn.ModuleList(Stage(dilations, live) for dilations in DILATIONS)
         self.last = nn.Conv2d(CHANNELS, BANDS // PLACES, 1)
         nn.init.zeros_(self.last.weight)
         nn.init.zeros_(self.last.bias)

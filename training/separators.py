@@ -1,8 +1,9 @@
 """Train a separating network, and write it into the package.
 
-python -m training.separators refiner|live|blind
+python -m training.separators refiner|live
 
-The live and the blind network start from the refiner's checkpoint.
+The live network starts from the refiner's checkpoint. The refiner's mixtures have their voices
+adapted by the refiner that is in the package when the run starts.
 """
 
 import argparse
@@ -17,12 +18,13 @@ from torch import Tensor
 from training import mixtures
 from training.corpus import Corpus, add_folder_options
 from training.export import export_separator
-from training.mixtures import Example
-from training.network import Design, Inputs, Separator
+from training.mixtures import Cast, Example
+from training.network import Inputs, Separator
 from training.optimising import DEVICE, add_run_options, optimise, weights_in
 
 #: Voices in a batch, from however many mixtures.
 _SLOTS = 16
+_RATE = 1.5e-3
 _TALKERS = 130
 _MIXTURES = 1_300
 # Making a mixture costs about as much as learning from it once.
@@ -33,17 +35,21 @@ _ENOUGH, _SILENT = 2e-3, 1.5e-4
 
 @dataclass(frozen=True)
 class Course:
-    design: Design
-    #: How often a mixture has no voice enrolled, one, two and three.
-    voices: tuple[float, float, float, float]
+    #: How often each kind of mixture is drawn.
+    casts: dict[Cast, float]
     steps: int
-    rate: float
 
 
 COURSES = {
-    "refiner": Course(Design(), (0.12, 0.17, 0.64, 0.07), 16_000, 1.5e-3),
-    "live": Course(Design(live=True), (0, 0.22, 0.7, 0.08), 2_400, 1.5e-3),
-    "blind": Course(Design(attention=True), (1, 0, 0, 0), 4_800, 1.5e-3),
+    "refiner": Course(
+        {
+            **{Cast(0): 0.08, Cast(0, 1): 0.08, Cast(0, 2): 0.05},
+            **{Cast(1): 0.08, Cast(1, 1): 0.08, Cast(1, 2): 0.06},
+            **{Cast(2): 0.16, Cast(2, 1): 0.32, Cast(3): 0.03, Cast(3, 1): 0.06},
+        },
+        22_000,
+    ),
+    "live": Course({Cast(1): 0.22, Cast(2): 0.7, Cast(3): 0.08}, 2_400),
 }
 
 
@@ -56,7 +62,7 @@ def collate(examples: list[Example]) -> list[Tensor]:
             (
                 *(e.spectrum, e.shares[v], e.stranger, e.profiles[v], e.blind * (v + 1)),
                 mixture == number,
-                *(e.power, e.ideal[v], e.residue[v], e.weight[v], slot + e.blind * (1 - 2 * v)),
+                *(e.power, e.ideal[v], e.residue[v], e.weight[v], slot + e.unnamed * (1 - 2 * v)),
             )
             for slot, (number, e, v) in enumerate(slots)
         ),
@@ -103,10 +109,9 @@ def loss(network: Separator, done: float, *batch: Tensor) -> Tensor:
 def batches(corpus: Corpus, course: Course, random: np.random.Generator) -> Iterator[list[Tensor]]:
     """One round: new enrolments, new mixtures of them, and a few passes over those."""
     chosen = random.choice(len(corpus.speakers), _TALKERS, p=corpus.chances())
-    cast = mixtures.unenrolled if course.voices[0] == 1 else partial(mixtures.enrol, corpus)
-    pool = [cast(corpus.speakers[index], random) for index in chosen]
-    counts = random.choice(4, _MIXTURES, p=course.voices)
-    examples = [mixtures.mix(corpus, pool, voices, random) for voices in counts]
+    pool = [mixtures.enrol(corpus, corpus.speakers[index], random) for index in chosen]
+    casts = random.choice(list(course.casts), _MIXTURES, p=list(course.casts.values()))
+    examples = [mixtures.mix(corpus, pool, cast, random) for cast in casts]
     for _ in range(_REPEATS):
         waiting = [examples[index] for index in random.permutation(len(examples))]
         while batch := _filled(waiting):
@@ -147,14 +152,14 @@ def main() -> None:
     course, checkpoint = COURSES[options.model], options.runs / f"{options.model}.pt"
     corpus = Corpus.load(options.data, options.runs)
     torch.manual_seed(options.seed)
-    network = Separator(course.design).to(DEVICE)
+    network = Separator(live=options.model == "live").to(DEVICE)
     if options.model != "refiner":
-        network.load_state_dict(weights_in(options.runs / "refiner.pt"), strict=False)
+        network.load_state_dict(weights_in(options.runs / "refiner.pt"))
     network.compile_parts()
+    judged = {cast.enrolled: cast for cast in course.casts if cast.enrolled < 3}
     cases = {
-        name: mixtures.set_aside_examples(corpus, voices)
-        for voices, name in enumerate(["blind", "one enrolled", "both"])
-        if course.voices[voices]
+        f"{cast.enrolled} enrolled": mixtures.set_aside_examples(corpus, cast)
+        for cast in judged.values()
     }
     optimise(
         network,
@@ -163,7 +168,7 @@ def main() -> None:
         partial(judge, network, cases),
         checkpoint=checkpoint,
         steps=options.steps or course.steps,
-        rate=course.rate,
+        rate=_RATE,
         seed=options.seed + 1_000 * list(COURSES).index(options.model),
     )
     export_separator(options.model, checkpoint)

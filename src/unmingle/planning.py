@@ -7,8 +7,8 @@ from pathlib import Path
 from unmingle.audio.labels import read_labels
 from unmingle.audio.reading import Audio
 from unmingle.errors import UnmingleError
-from unmingle.networks.blind import LONGEST_SECONDS, BlindMasker
-from unmingle.networks.refiner import RefinerMasker, can_refine
+from unmingle.networks.adaptation import LONGEST_BLIND_SECONDS, blind_masker, known_masker
+from unmingle.networks.refiner import can_refine
 from unmingle.plan import Plan
 from unmingle.progress import Progress
 from unmingle.survey import Survey, survey
@@ -63,10 +63,11 @@ def plan_for(audio: Audio, request: Request, progress: Progress) -> Plan:
         labels = read_labels(request.labels, stem, surveyed.seconds)
     voices = _present(surveyed, request, progress)
     if cast.everyone and not labels and (speakers or 0) <= len(voices):
-        return Plan(surveyed, RefinerMasker(voices, audio.rate, surveyed.bandwidth), voices=voices)
-    clip = speakers == 2 and not voices and not labels and surveyed.seconds <= LONGEST_SECONDS
-    if clip and (blind := BlindMasker(audio)).overlap >= _THROUGHOUT:
-        return Plan(surveyed, blind)
+        return Plan(surveyed, known_masker(voices, surveyed), voices=voices)
+    if speakers == 2 and not voices and not labels and surveyed.seconds <= LONGEST_BLIND_SECONDS:
+        masker, overlap = blind_masker(surveyed)
+        if overlap >= _THROUGHOUT:
+            return Plan(surveyed, masker)
 
     from unmingle.conversation.people import conversation_plan
 

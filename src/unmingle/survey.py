@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unmingle.arrays import Floats
+from unmingle.arrays import Floats, Indices
 from unmingle.audio.reading import Audio
 from unmingle.progress import Progress, no_progress
 from unmingle.spectra.bandwidth import Bandwidth, bandwidth_of
@@ -40,6 +40,18 @@ def survey(audio: Audio, progress: Progress = no_progress) -> Survey:
         total += power_of(framing.analyse(chosen)).sum(axis=(0, 1, 2))
         progress("reading", frames / max(audio.claimed_frames, frames))
     return Survey(audio, frames, bandwidth_of(total, framing.frequencies))
+
+
+def power_at(audio: Audio, framing: Framing, frames: Indices) -> Iterator[Floats]:
+    """Just these rows, in rising order, of what :func:`power_blocks` gives."""
+    held, first = np.zeros((audio.channels, framing.lead), np.float32), 0
+    for block in audio.blocks():
+        held = np.concatenate([held, block.T], axis=1)
+        if count := max(held.shape[1] - framing.lead, 0) // framing.hop:
+            wanted = frames[slice(*frames.searchsorted([first, first + count]))] - first
+            windows = np.lib.stride_tricks.sliding_window_view(held, framing.size, axis=1)
+            yield power_of(framing.analyse(windows[:, wanted * framing.hop])).sum(axis=(0, 2))
+            held, first = held[:, count * framing.hop :], first + count
 
 
 def power_blocks(audio: Audio, framing: Framing) -> Iterator[Floats]:

@@ -9,8 +9,9 @@ from unmingle.arrays import Flags, Floats
 from unmingle.conversation.activity import widened
 from unmingle.conversation.diarisation import Diarisation
 from unmingle.conversation.self_enrolment import on_grid
+from unmingle.networks.adaptation import found_blind
+from unmingle.networks.inputs import STRIDE
 from unmingle.networks.refiner import BandMasker, Refiner
-from unmingle.networks.separator import blind_masks
 from unmingle.spectra.masker import Block
 from unmingle.survey import Survey
 from unmingle.turns import runs
@@ -46,7 +47,7 @@ class ConversationMasker(BandMasker):
         survey: Survey,
     ) -> None:
         super().__init__(names, survey.audio.rate)
-        self._voices = voices
+        self._voices, self._bandwidth = voices, survey.bandwidth
         self._chances = diarisation.chances
         self._possible = who_may_speak(diarisation)
         self._refiner = lru_cache(8)(
@@ -78,9 +79,9 @@ class ConversationMasker(BandMasker):
         known = np.array([self._voices[person] is not None for person in people])
         masks = np.zeros((len(people), *features.shape), np.float32)
         if known.any():
-            masks[known] = self._refiner(tuple(people)).masks(features)
+            masks[known] = self._refiner(tuple(people)).masks(features)[: known.sum()]
         elif len(people) == 2:
-            masks = blind_masks(features)
+            masks = found_blind(features[::STRIDE], self._bandwidth)[0].masks(features)
             fit = np.einsum("ktb,tb,pt->kp", masks, features, chances)
             return masks if fit.trace() >= fit[::-1].trace() else masks[::-1]
         # What the known voices leave goes to those who spoke too little to be learnt.

@@ -15,7 +15,7 @@ from unmingle.conversation.masker import ConversationMasker
 from unmingle.conversation.self_enrolment import solo_speech, voice_from
 from unmingle.errors import UnmingleError
 from unmingle.names import check_names, found_names, safe_spelling
-from unmingle.networks.blind import LONGEST_SECONDS, BlindMasker
+from unmingle.networks.adaptation import LONGEST_BLIND_SECONDS, blind_masker
 from unmingle.networks.refiner import Refiner
 from unmingle.plan import Plan
 from unmingle.progress import Progress
@@ -69,7 +69,7 @@ def conversation_plan(
         )
     )
     if not names and len(learnt) == 2 and not all(learnt) and _mostly_overlapped(found, survey):
-        return Plan(survey, BlindMasker(survey.audio))
+        return Plan(survey, blind_masker(survey)[0])
 
     rows = dict(zip(marked, count()))
     unplaced = [voice for voice in voices if voice.name not in rows]
@@ -115,7 +115,8 @@ def _solo(found: Diarisation) -> Flags:
 
 def _mostly_overlapped(found: Diarisation, survey: Survey) -> bool:
     at_once = found.speaking.sum(axis=0)
-    return survey.seconds <= LONGEST_SECONDS and 2 * (at_once > 1).sum() > (at_once > 0).sum()
+    short = survey.seconds <= LONGEST_BLIND_SECONDS
+    return short and bool(2 * (at_once > 1).sum() > (at_once > 0).sum())
 
 
 def _recognised(voices: list[Voice], speech: dict[int, Floats], survey: Survey) -> dict[str, int]:
@@ -130,6 +131,6 @@ def _recognised(voices: list[Voice], speech: dict[int, Floats], survey: Survey) 
         for column, features in enumerate(speech.values()):
             frames = features[:: 1 + len(features) // _TELLING_FRAMES]
             won = np.einsum("ktb,tb->k", model.shares(frames), frames)
-            fits[:, column] = won[:-1] / (won.sum() + 1e-20)
+            fits[:, column] = won[: len(voices)] / (won.sum() + 1e-20)
     rows = list(speech)
     return {voices[v].name: rows[c] for v, c in zip(*linear_sum_assignment(-fits), strict=True)}

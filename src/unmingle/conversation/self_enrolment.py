@@ -11,7 +11,7 @@ from unmingle.networks.refiner import RECIPE
 from unmingle.progress import Progress
 from unmingle.spectra.bandwidth import Bandwidth
 from unmingle.spectra.stft import Framing
-from unmingle.survey import Survey, power_blocks
+from unmingle.survey import Survey, power_at
 from unmingle.voices.enrolment import SHORTEST_SECONDS, learn_dictionary
 from unmingle.voices.recipe import Analyser, is_speech
 from unmingle.voices.voice import Voice
@@ -35,15 +35,13 @@ def solo_speech(survey: Survey, solo: Flags, progress: Progress) -> list[Floats]
     for row in solo:
         frames = np.flatnonzero(row[grid])
         wanted.append(frames[:: 1 + len(frames) // _MOST_FRAMES])
-    parts: list[list[Floats]] = [[] for _ in solo]
-    first = 0
-    for power in power_blocks(survey.audio, analyser.framing):
-        for own, frames in zip(parts, wanted, strict=True):
-            inside = slice(*frames.searchsorted([first, first + len(power)]))
-            own.append(analyser.features(power[frames[inside] - first]))
-        first += len(power)
-        progress("enrolling", first / count)
-    return [np.concatenate([np.zeros((0, RECIPE.bands), np.float32), *own]) for own in parts]
+    frames = np.sort(np.concatenate([np.zeros(0, np.intp), *wanted]))
+    features, done = np.zeros((len(frames), RECIPE.bands), np.float32), 0
+    for power in power_at(survey.audio, analyser.framing, frames):
+        features[done : done + len(power)] = analyser.features(power)
+        done += len(power)
+        progress("enrolling", done / max(len(frames), 1))
+    return [features[frames.searchsorted(own)] for own in wanted]
 
 
 def voice_from(features: Floats, seconds: float, bandwidth: Bandwidth) -> Voice | None:

@@ -30,10 +30,11 @@ class LiveMasker(BandMasker):
         self._refiner = Refiner(voices, bandwidth)
         self._network = session(network_file("live"))
         self._features = np.zeros(((LEVEL_FRAMES + _SEEN) * STRIDE, RECIPE.bands), np.float32)
-        self._shares = np.zeros((len(self.names), _SEEN * STRIDE, RECIPE.bands), np.float32)
-        self._together = np.kron(np.eye(STRIDE), np.ones([len(voices)] * 2)).astype(np.float32)
+        count = len(self._refiner.voices)
+        self._shares = np.zeros((count + 1, _SEEN * STRIDE, RECIPE.bands), np.float32)
+        self._together = np.kron(np.eye(STRIDE), np.ones((count, count))).astype(np.float32)
         self._memory = {
-            given.name: np.zeros((STRIDE * len(voices), *given.shape[1:]), np.float32)
+            given.name: np.zeros((STRIDE * count, *given.shape[1:]), np.float32)
             for given in self._network.get_inputs()
             if given.name.startswith("memory")
         }
@@ -55,7 +56,8 @@ class LiveMasker(BandMasker):
             None, inputs | {"together": self._together} | self._memory
         )
         self._memory = dict(zip(self._memory, memory, strict=True))
-        return self.spread(masks.reshape(STRIDE, -1, RECIPE.bands).swapaxes(0, 1)[:, block.own])
+        by_voice = masks.reshape(STRIDE, -1, RECIPE.bands).swapaxes(0, 1)
+        return self.spread(by_voice[: len(self.names) - 1, block.own])
 
     def _hear(self, power: Floats) -> None:
         """Take in the next frames. Past the end of the stream there is silence."""

@@ -1,6 +1,7 @@
 """Known voices: NMF against their dictionaries and a generic one, and then the refiner."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -8,9 +9,10 @@ from unmingle.arrays import Floats
 from unmingle.names import REST
 from unmingle.networks.inputs import profile
 from unmingle.networks.models import generic_dictionary
-from unmingle.networks.separator import CONTEXT, LOOK_AHEAD, refined, with_rest
+from unmingle.networks.separator import CONTEXT, LOOK_AHEAD, refined, strided_masks, with_rest
 from unmingle.spectra.bandwidth import Bandwidth
 from unmingle.spectra.masker import Block, Masker
+from unmingle.voices.colour import recoloured
 from unmingle.voices.masker import heard_bands
 from unmingle.voices.mixture_model import MixtureModel
 from unmingle.voices.recipe import PRESETS, Analyser
@@ -18,25 +20,52 @@ from unmingle.voices.voice import Voice
 
 #: What the networks were trained on.
 RECIPE = PRESETS["default"]
+# Less than any enrolment that they were trained on, which is how they know a stand-in.
+_STAND_IN_SECONDS = 3.0
 
 
 def can_refine(voices: Sequence[Voice]) -> bool:
     return all(voice.recipe.same_features(RECIPE) for voice in voices)
 
 
+@cache
+def stand_in() -> Voice:
+    """The voice of someone who is not enrolled. It becomes theirs as it is recoloured."""
+    return Voice("", generic_dictionary(), RECIPE, Bandwidth(), _STAND_IN_SECONDS)
+
+
 class Refiner:
-    """Tells some voices from each other, and from everything else."""
+    """Tells some voices from each other, and from everything else.
+
+    A lone voice is joined by a stand-in for whoever else speaks, whose masks come last.
+    """
 
     def __init__(self, voices: Sequence[Voice], bandwidth: Bandwidth) -> None:
-        dictionaries = [voice.dictionary for voice in voices]
-        self.profiles = np.stack([profile(voice.dictionary, voice.seconds) for voice in voices])
-        self.model = MixtureModel(
-            [*dictionaries, generic_dictionary()], RECIPE.separating, heard_bands(voices, bandwidth)
-        )
+        self.voices = [*voices, stand_in()] if len(voices) == 1 else list(voices)
+        self._bandwidth = bandwidth
+        self.profiles = np.stack([profile(v.dictionary, v.seconds) for v in self.voices])
+        dictionaries = [voice.dictionary for voice in (*self.voices, stand_in())]
+        self.model = MixtureModel(dictionaries, RECIPE.separating, heard_bands(voices, bandwidth))
 
     def masks(self, features: Floats) -> Floats:
         """``(voices, frames, bands)``. What they leave is the rest's."""
         return refined(features, self.model.shares(features), self.profiles)
+
+    def strided_masks(self, features: Floats) -> Floats:
+        """The same, for frames that are ``STRIDE`` apart."""
+        return strided_masks(features, self.model.shares(features), self.profiles)
+
+    def recoloured(self, features: Floats, masks: Floats) -> "Refiner":
+        """A refiner whose voices sound as these masks say that they do in the recording."""
+        pairs, heard = zip(self.voices, masks, strict=True), self.model.heard
+        return Refiner([recoloured(v, features, mask, heard) for v, mask in pairs], self._bandwidth)
+
+    def adapted(self, features: Floats, rounds: int) -> "Refiner":
+        """Recoloured by its own masks so many times, on frames that are ``STRIDE`` apart."""
+        refiner = self
+        for _ in range(rounds):
+            refiner = refiner.recoloured(features, refiner.strided_masks(features))
+        return refiner
 
 
 class BandMasker(Masker):
@@ -56,11 +85,14 @@ class BandMasker(Masker):
 
 
 class RefinerMasker(BandMasker):
-    def __init__(self, voices: Sequence[Voice], rate: int, bandwidth: Bandwidth) -> None:
-        super().__init__([voice.name for voice in voices], rate)
-        self._refiner = Refiner(voices, bandwidth) if voices else None
+    """The refiner's first voices have the ``names``. With no refiner, all is ``rest``."""
+
+    def __init__(self, names: Sequence[str], refiner: Refiner | None, rate: int) -> None:
+        super().__init__(names, rate)
+        self._refiner = refiner
 
     def masks(self, block: Block) -> Floats:
         if self._refiner is None:
             return np.ones_like(block.power[None, block.own])
-        return self.spread(self._refiner.masks(self.analyser.features(block.power))[:, block.own])
+        masks = self._refiner.masks(self.analyser.features(block.power))
+        return self.spread(masks[: len(self.names) - 1, block.own])

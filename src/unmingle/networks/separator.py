@@ -1,4 +1,4 @@
-"""Running a separating network: the refiner, the live refiner or the blind one."""
+"""Running the separating network, with NMF's shares or blind."""
 
 from typing import Any
 
@@ -10,8 +10,10 @@ from unmingle.networks.models import network_file
 from unmingle.networks.runtime import session
 
 #: A mask depends on this many frames after it, and on ``CONTEXT`` before.
-LOOK_AHEAD = 34 * STRIDE
+LOOK_AHEAD = 35 * STRIDE
 CONTEXT = LOOK_AHEAD + LEVEL_FRAMES * STRIDE
+# Even and odd frames are masked apart, so mixing in each one's neighbours evens out their errors.
+_NEIGHBOUR_SHARE = np.float32(0.2)
 
 
 def feed(spectrum: Floats, shares: Floats, profiles: Floats) -> dict[str, Any]:
@@ -27,30 +29,30 @@ def feed(spectrum: Floats, shares: Floats, profiles: Floats) -> dict[str, Any]:
     }
 
 
+def strided_masks(features: Floats, shares: Floats, profiles: Floats) -> Floats:
+    """``(voices, frames, bands)`` masks from NMF's shares, for frames that are ``STRIDE`` apart."""
+    return _run(feed(log_spectrum(features), shares, profiles))
+
+
 def refined(features: Floats, shares: Floats, profiles: Floats) -> Floats:
-    """``(voices, frames, bands)`` masks from NMF's shares."""
+    """The same for every frame."""
     masks = np.empty((len(profiles), *features.shape), np.float32)
     for phase in range(min(STRIDE, len(features))):
-        inputs = feed(log_spectrum(features[phase::STRIDE]), shares[:, phase::STRIDE], profiles)
-        masks[:, phase::STRIDE] = session(network_file("refiner")).run(None, inputs)[0]
+        own = slice(phase, None, STRIDE)
+        masks[:, own] = strided_masks(features[own], shares[:, own], profiles)
+    masks[:, 1:-1] += _NEIGHBOUR_SHARE * np.diff(masks, 2, axis=1)
     return masks
 
 
 def blind_masks(features: Floats) -> Floats:
-    """``(2, frames, bands)`` masks for two people who are not enrolled."""
-    masks = np.zeros((2, *features.shape), np.float32)
+    """``(2, frames, bands)`` for two unknown people, on frames that are ``STRIDE`` apart."""
     shares = np.zeros((3, *features.shape), np.float32)
     profiles = np.zeros((2, features.shape[1] + 1), np.float32)
-    for phase in range(min(STRIDE, len(features))):
-        inputs = feed(log_spectrum(features[phase::STRIDE]), shares[:, phase::STRIDE], profiles)
-        inputs["role"] = np.array([1, 2])
-        found = session(network_file("blind")).run(None, inputs)[0]
-        # The odd frames' two tracks may come in the other order.
-        before = masks[:, ::STRIDE][:, : found.shape[1]]
-        agreement = (
-            (before[0] - before[1]) * (found[0] - found[1]) * features[phase::STRIDE]
-        ).sum()
-        masks[:, phase::STRIDE] = found if agreement >= 0 else found[::-1]
+    return _run(feed(log_spectrum(features), shares, profiles) | {"role": np.array([1, 2])})
+
+
+def _run(inputs: dict[str, Any]) -> Floats:
+    masks: Floats = session(network_file("refiner")).run(None, inputs)[0]
     return masks
 
 
