@@ -25,6 +25,8 @@ from training.optimising import DEVICE, add_run_options, optimise, weights_in
 #: Voices in a batch, from however many mixtures.
 _SLOTS = 16
 _RATE = 1.5e-3
+# Every mixture has two voices or three.
+_UNFILLABLE = (-1, 1)
 _TALKERS = 130
 _MIXTURES = 1_300
 # Making a mixture costs about as much as learning from it once.
@@ -122,7 +124,9 @@ def _filled(waiting: list[Example]) -> list[Example]:
     """Take mixtures with just enough voices for a batch, since each new shape is compiled anew."""
     batch, free = [], _SLOTS
     while free:
-        fitting = (place for place, e in enumerate(waiting) if len(e.shares) <= free)
+        fitting = (
+            place for place, e in enumerate(waiting) if free - len(e.shares) not in _UNFILLABLE
+        )
         if (place := next(fitting, None)) is None:
             return []
         batch.append(waiting.pop(place))

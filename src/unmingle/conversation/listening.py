@@ -9,10 +9,8 @@ import numpy as np
 from unmingle.arrays import Flags, Floats
 from unmingle.audio.mono import mono_blocks
 from unmingle.conversation.segmentation import LOCAL_SPEAKERS, segment
-from unmingle.networks.inputs import log_spectrum
-from unmingle.networks.models import network_file
+from unmingle.networks.embedding import embedded
 from unmingle.networks.refiner import RECIPE
-from unmingle.networks.runtime import session
 from unmingle.progress import Progress
 from unmingle.spectra.stft import Framing, power_of
 from unmingle.survey import Survey
@@ -67,8 +65,7 @@ def listen(
     def hear(job: tuple[int, Floats]) -> Window:
         first, samples = job
         power = power_of(_SPECTRA.analyse(np.pad(samples, GRID.hop // 2)))
-        spectrum = log_spectrum(_ANALYSER.features(power))[None]
-        vectors = session(network_file("embedding")).run(None, {"spectrum": spectrum})[0][0]
+        vectors = embedded(_ANALYSER.features(power))
         energy = power.sum(axis=1)
         chances = np.zeros((LOCAL_SPEAKERS, WINDOW), np.float32)
         unmarked = energy[~marked[first : first + WINDOW]].sum()

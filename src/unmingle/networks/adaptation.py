@@ -6,9 +6,9 @@ import numpy as np
 
 from unmingle.arrays import Floats
 from unmingle.names import found_names
+from unmingle.networks.blind import blind_masks
 from unmingle.networks.inputs import STRIDE
 from unmingle.networks.refiner import RECIPE, Refiner, RefinerMasker, stand_in
-from unmingle.networks.separator import blind_masks
 from unmingle.spectra.bandwidth import Bandwidth
 from unmingle.spectra.stft import Framing
 from unmingle.survey import Survey, power_at
@@ -48,10 +48,7 @@ def blind_masker(survey: Survey) -> tuple[RefinerMasker, float]:
 def found_blind(
     features: Floats, bandwidth: Bandwidth, rounds: int = _BLIND_ROUNDS
 ) -> tuple[Refiner, Floats]:
-    """Two voices from frames that are ``STRIDE`` apart, and about how loud each is in each frame.
-
-    The blind network sees a second each way. It is the voices that hold each person to one track.
-    """
+    """Two voices from frames that are ``STRIDE`` apart, and their energy in each frame."""
     refiner, masks = Refiner([stand_in()] * 2, bandwidth), blind_masks(features)
     for _ in range(rounds - 1):
         refiner = refiner.recoloured(features, masks)

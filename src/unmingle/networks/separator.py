@@ -1,4 +1,4 @@
-"""Running the separating network, with NMF's shares or blind."""
+"""Running the refiner on NMF's shares."""
 
 from typing import Any
 
@@ -31,7 +31,7 @@ def feed(spectrum: Floats, shares: Floats, profiles: Floats) -> dict[str, Any]:
 
 def strided_masks(features: Floats, shares: Floats, profiles: Floats) -> Floats:
     """``(voices, frames, bands)`` masks from NMF's shares, for frames that are ``STRIDE`` apart."""
-    return _run(feed(log_spectrum(features), shares, profiles))
+    return run_refiner(feed(log_spectrum(features), shares, profiles))
 
 
 def refined(features: Floats, shares: Floats, profiles: Floats) -> Floats:
@@ -44,14 +44,7 @@ def refined(features: Floats, shares: Floats, profiles: Floats) -> Floats:
     return masks
 
 
-def blind_masks(features: Floats) -> Floats:
-    """``(2, frames, bands)`` for two unknown people, on frames that are ``STRIDE`` apart."""
-    shares = np.zeros((3, *features.shape), np.float32)
-    profiles = np.zeros((2, features.shape[1] + 1), np.float32)
-    return _run(feed(log_spectrum(features), shares, profiles) | {"role": np.array([1, 2])})
-
-
-def _run(inputs: dict[str, Any]) -> Floats:
+def run_refiner(inputs: dict[str, Any]) -> Floats:
     masks: Floats = session(network_file("refiner")).run(None, inputs)[0]
     return masks
 
