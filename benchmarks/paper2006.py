@@ -43,7 +43,7 @@ class Size:
     bfloat16: bool = False
 
 
-SMALL = Size(8, 30, 4, 100, 2, 4, bfloat16=True)
+SMALL = Size(16, 100, 4, 100, 2, 10, bfloat16=True)
 
 
 def pairs_among(speakers: list[str]) -> list[Case]:

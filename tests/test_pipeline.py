@@ -5,7 +5,7 @@ from unmingle.pipeline import Pipeline
 from unmingle.spectra.bands import Bands, harmonic_centres, mel_centres
 from unmingle.spectra.masker import Masker
 from unmingle.spectra.stft import Framing, istft, power_of, stft
-from unmingle.turns import Turn, overlap_of, turns_in_tracks
+from unmingle.turns import turns_in_tracks
 
 
 class Neighbourly(Masker):
@@ -68,8 +68,3 @@ def test_turns_pass_over_short_pauses_leakage_and_rest():
     turns = turns_in_tracks(["a", "b", "rest"], energy, Framing(100, 1, 1), 10)
     assert [turn.speaker for turn in turns] == ["a", "b"]
     np.testing.assert_allclose([(t.start, t.end) for t in turns], [(1, 5), (4, 8)], atol=0.06)
-
-
-def test_overlap_is_a_share_of_the_speech():
-    assert overlap_of([Turn("a", 0, 4), Turn("b", 3, 5), Turn("a", 9, 14)]) == pytest.approx(0.1)
-    assert overlap_of([]) == 0

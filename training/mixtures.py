@@ -98,7 +98,7 @@ def mix(corpus: Corpus, pool: list[Talker], cast: Cast, random: np.random.Genera
         talker = pool[random.integers(len(pool))]
         people[talker.name] = talker
     *enrolled, stranger = people.values()
-    present, stranger_chance = [(0.98, 0), (0.86, 0.06), (0.9, 0.08), (0.85, 0.03)][cast.enrolled]
+    present, stranger_chance = [(0.84, 0), (0.86, 0.06), (0.9, 0.08), (0.85, 0.03)][cast.enrolled]
     speaking = [*(random.random(len(enrolled)) < present), random.random() < stranger_chance]
     room = corpus.rooms[random.integers(len(corpus.rooms))] if random.random() < 0.17 else None
     line = channels.narrow_line(random) if random.random() < 0.06 else np.float32(1)

@@ -7,7 +7,7 @@ from pathlib import Path
 from unmingle.audio.labels import read_labels
 from unmingle.audio.reading import Audio
 from unmingle.errors import UnmingleError
-from unmingle.networks.adaptation import LONGEST_BLIND_SECONDS, blind_masker, known_masker
+from unmingle.networks.adaptation import blind_masker, known_masker, overlapped_share
 from unmingle.networks.refiner import can_refine
 from unmingle.plan import Plan
 from unmingle.progress import Progress
@@ -17,8 +17,8 @@ from unmingle.voices.masker import NmfMasker
 from unmingle.voices.voice import Voice
 
 MOST_SPEAKERS = 20
-# A clip in which both have the turn for less of the speech than this is a conversation.
-_THROUGHOUT = 0.4
+# Two people in a clip this short are split blind, if both are heard in so much of the speech.
+_CLIP_SECONDS, _THROUGHOUT = 30.0, 0.55
 
 
 @dataclass(frozen=True)
@@ -64,10 +64,9 @@ def plan_for(audio: Audio, request: Request, progress: Progress) -> Plan:
     voices = _present(surveyed, request, progress)
     if cast.everyone and not labels and (speakers or 0) <= len(voices):
         return Plan(surveyed, known_masker(voices, surveyed), voices=voices)
-    if speakers == 2 and not voices and not labels and surveyed.seconds <= LONGEST_BLIND_SECONDS:
-        masker, overlap = blind_masker(surveyed)
-        if overlap >= _THROUGHOUT:
-            return Plan(surveyed, masker)
+    clip = speakers == 2 and not voices and not labels and surveyed.seconds <= _CLIP_SECONDS
+    if clip and overlapped_share(surveyed) >= _THROUGHOUT:
+        return Plan(surveyed, blind_masker(surveyed))
 
     from unmingle.conversation.people import conversation_plan
 

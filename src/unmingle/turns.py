@@ -64,11 +64,3 @@ def turns_in_tracks(
             speaking = (own > _LOUD_SHARE * loud) & (own > _MIXTURE_SHARE * mixture)
             turns += turns_of(name, speaking, framing, seconds)
     return sorted(turns, key=lambda turn: turn.start)
-
-
-def overlap_of(turns: Sequence[Turn]) -> float:
-    """The share of the speech in which two or more people have the turn."""
-    edges = sorted([(turn.start, 1) for turn in turns] + [(turn.end, -1) for turn in turns])
-    times, changes = np.reshape(edges, (-1, 2)).T
-    spans, at_once = np.diff(times), changes.cumsum()[:-1]
-    return float(spans[at_once > 1].sum() / (spans[at_once > 0].sum() + 1e-9))

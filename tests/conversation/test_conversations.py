@@ -74,9 +74,9 @@ def test_whole_labels_need_no_model(talk, tmp_path):
 
 
 def test_someone_who_never_speaks_alone_still_gets_a_track(samples, speech, segmentation):
-    aside = np.zeros_like(samples["man"])
-    aside[8 * RATE : 12 * RATE] = speech["woman"][: 4 * RATE]
-    tracks = unmingle.separate(samples["man"] + aside, sample_rate=RATE, speakers=2).tracks
+    aside = np.zeros_like(samples["woman"])
+    aside[8 * RATE : 12 * RATE] = speech["man"][RATE : 5 * RATE]
+    tracks = unmingle.separate(samples["woman"] + aside, sample_rate=RATE, speakers=2).tracks
     assert snr(tracks["speaker-2"], aside) > 5
 
 

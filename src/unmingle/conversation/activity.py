@@ -37,13 +37,16 @@ def speaking(chances: Floats) -> Flags:
 
 def _assigned(window: Window, directions: Floats) -> Floats:
     chances = np.zeros((len(directions), WINDOW), np.float32)
-    solo, active = by_tick(window.solo), by_tick(window.chances)
+    # Chances that add up to one are a doubt about who speaks, and no overlap.
+    overlap = by_tick((window.chances.sum(axis=0, keepdims=True) - 1).clip(0, 1))
+    active = by_tick(window.chances)
+    clear = active * (1 - (1 - _OVERLAP_WEIGHT) * overlap)
     length = np.average(np.linalg.norm(window.vectors, axis=1), weights=active.sum(axis=0) + 1e-9)
     cosines = directions @ window.vectors.T / (length + 1e-9)
-    for local in np.argsort(-solo.sum(axis=1) - 0.01 * active.sum(axis=1)):
+    for local in np.argsort(-clear.sum(axis=1)):
         taken, share = by_tick(chances), active[local] / (active[local].sum() + 1e-9)
-        evidence = cosines * np.maximum(solo[local], _OVERLAP_WEIGHT * active[local])
-        evidence -= _AT_ONCE_COST * taken * active[local]
+        evidence = cosines * clear[local]
+        evidence -= _AT_ONCE_COST * taken * np.minimum(active[local], overlap)
         evidence -= _SHARED_COST * taken.max(axis=1, keepdims=True) * share
         person = np.repeat(best_path(evidence, _SWITCH_COST), TICK)
         chances[person, np.arange(WINDOW)] += window.chances[local]

@@ -11,7 +11,7 @@ from unmingle.conversation.listening import FRAME_SECONDS, Window
 
 # Overlap shows that there is a second person, though they never speak alone, once it fills this
 # share of the speech and this long.
-_TELLING_SHARE, _TELLING_SECONDS = 0.1, 1.0
+_TELLING_SHARE, _TELLING_SECONDS = 0.1, 0.5
 # Less than this in a whole recording is a noise.
 _LEAST_SPEECH_SECONDS = 0.3
 
@@ -27,9 +27,13 @@ class Diarisation:
 
 def diarise(windows: list[Window], marks: Flags, speakers: int | None) -> Diarisation:
     """``marks`` is ``(names, frames)``: who the user says is speaking."""
-    groups = link(windows, marks, speakers)
+    at_once = np.concatenate([window.chances.sum(axis=0).round() for window in windows])
+    # Each frame is in two windows.
+    overlap = bool((at_once > 1).sum() * FRAME_SECONDS / 2 >= _TELLING_SECONDS)
+    fewest = 2 if overlap and (at_once > 1).sum() >= _TELLING_SHARE * (at_once > 0).sum() else 1
+    groups = link(windows, marks, speakers, overlap=overlap)
     order = np.argsort(-(groups.names @ np.arange(len(marks), 0, -1)), kind="stable")
-    unheard = max((speakers or _fewest(windows)) - len(order), 0)
+    unheard = max((speakers or fewest) - len(order), 0)
     chances = chances_of(windows, np.pad(groups.directions[order], ((0, unheard), (0, 0))))
 
     # In marked time, only an overlap can add someone.
@@ -44,9 +48,3 @@ def diarise(windows: list[Window], marks: Flags, speakers: int | None) -> Diaris
     first_speech = np.where(talk[found].any(axis=1), talk[found].argmax(axis=1), talk.shape[1])
     kept = np.r_[np.arange(len(marks)), found[first_speech.argsort(kind="stable")]]
     return Diarisation(chances[kept], talk[kept])
-
-
-def _fewest(windows: list[Window]) -> int:
-    counts = np.concatenate([window.chances.sum(axis=0).round() for window in windows])
-    least = max(_TELLING_SHARE * (counts > 0).sum(), _TELLING_SECONDS / FRAME_SECONDS)
-    return 2 if (counts > 1).sum() >= least else 1

@@ -72,18 +72,20 @@ class Groups:
         return groups
 
 
-def link(windows: list[Window], marks: Flags, speakers: int | None) -> Groups:
+def link(windows: list[Window], marks: Flags, speakers: int | None, *, overlap: bool) -> Groups:
     """The people, as many as ``speakers`` if they can be told apart.
 
-    ``marks`` is ``(names, frames)``: who the user says is speaking.
+    ``marks`` is ``(names, frames)``: who the user says is speaking. Where there is ``overlap``,
+    someone may never speak alone, and so nobody is split just to make up the number.
     """
+    alike = _SAME_PERSON + _CAUTION if overlap else np.inf
     groups = _first_groups(windows[:_BATCH], marks)
     for at in range(_BATCH, len(windows), _BATCH):
         later = _first_groups(windows[at : at + _BATCH], marks)
         groups = _joined(*(part.down_to(_SAME_PERSON + _CAUTION) for part in (groups, later)))
     least = np.clip(_LEAST_SHARE * groups.seconds.sum(), _LEAST_SECONDS, _ENOUGH_SECONDS)
     while len(groups.seconds) > 1 and (likeness := groups.likeness()).max() > -np.inf:
-        if len(groups.seconds) <= (speakers or 1) and likeness.max() < np.inf:
+        if len(groups.seconds) <= (speakers or 1) and likeness.max() < alike:
             break
         slight = (groups.seconds < least) & ~groups.names.any(axis=1)
         if likeness.max() < _SAME_PERSON or (~slight).sum() == speakers:

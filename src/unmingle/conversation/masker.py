@@ -9,8 +9,6 @@ from unmingle.arrays import Flags, Floats
 from unmingle.conversation.activity import widened
 from unmingle.conversation.diarisation import Diarisation
 from unmingle.conversation.self_enrolment import on_grid
-from unmingle.networks.adaptation import found_blind
-from unmingle.networks.inputs import STRIDE
 from unmingle.networks.refiner import BandMasker, Refiner
 from unmingle.spectra.masker import Block
 from unmingle.survey import Survey
@@ -37,26 +35,25 @@ def who_may_speak(diarisation: Diarisation) -> Flags:
 
 
 class ConversationMasker(BandMasker):
-    """``voices`` has one for each person, or None; those past the ``names`` go to ``rest``."""
+    """``voices`` has one for each person; those past the ``names`` go to ``rest``."""
 
     def __init__(
         self,
         names: Sequence[str],
-        voices: Sequence[Voice | None],
+        voices: Sequence[Voice],
         diarisation: Diarisation,
         survey: Survey,
     ) -> None:
         super().__init__(names, survey.audio.rate)
-        self._voices, self._bandwidth = voices, survey.bandwidth
-        self._chances = diarisation.chances
         self._possible = who_may_speak(diarisation)
         self._refiner = lru_cache(8)(
-            lambda people: Refiner([v for p in people if (v := voices[p])], survey.bandwidth)
+            lambda people: Refiner([voices[person] for person in people], survey.bandwidth)
         )
 
     def masks(self, block: Block) -> Floats:
         features = self.analyser.features(block.power)
-        grid = on_grid(self.framing, block.first + np.arange(len(features)), self._chances.shape[1])
+        numbers = block.first + np.arange(len(features))
+        grid = on_grid(self.framing, numbers, self._possible.shape[1])
         possible = self._possible[:, grid]
         masks = np.repeat(possible[:, :, None], features.shape[1], axis=2).astype(np.float32)
         doubt = possible.sum(axis=0) > 1
@@ -66,25 +63,9 @@ class ConversationMasker(BandMasker):
             if len(frames := start + np.flatnonzero((doubt & own)[start:stop])):
                 here = possible[:, start:stop]
                 people = np.flatnonzero(here[:, doubt[start:stop]].any(axis=1)).tolist()
-                chances = self._chances[people][:, grid[start:stop]]
-                shared = self._shared_out(features[start:stop], people, chances)
+                shared = self._refiner(tuple(people)).masks(features[start:stop])
                 # Someone who cannot be speaking passes their share to those who can.
                 kept = shared * here[people][:, :, None] + np.float32(1e-12)
                 kept *= shared.sum(axis=0) / kept.sum(axis=0)
                 masks[np.ix_(people, frames)] = kept[:, frames - start]
         return self.spread(masks[: len(self.names) - 1, block.own])
-
-    def _shared_out(self, features: Floats, people: list[int], chances: Floats) -> Floats:
-        """``(people, frames, bands)`` masks for an overlap."""
-        known = np.array([self._voices[person] is not None for person in people])
-        masks = np.zeros((len(people), *features.shape), np.float32)
-        if known.any():
-            masks[known] = self._refiner(tuple(people)).masks(features)[: known.sum()]
-        elif len(people) == 2:
-            masks = found_blind(features[::STRIDE], self._bandwidth)[0].masks(features)
-            fit = np.einsum("ktb,tb,pt->kp", masks, features, chances)
-            return masks if fit.trace() >= fit[::-1].trace() else masks[::-1]
-        # What the known voices leave goes to those who spoke too little to be learnt.
-        odds = chances[~known] + np.float32(_DOUBT)
-        masks[~known] = (1 - masks.sum(axis=0)) * (odds / odds.sum(axis=0))[:, :, None]
-        return masks

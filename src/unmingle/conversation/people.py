@@ -12,10 +12,10 @@ from unmingle.conversation.activity import widened
 from unmingle.conversation.diarisation import Diarisation, diarise
 from unmingle.conversation.listening import FRAME_SECONDS, GRID, frames_in, listen
 from unmingle.conversation.masker import ConversationMasker
-from unmingle.conversation.self_enrolment import solo_speech, voice_from
+from unmingle.conversation.self_enrolment import solo_speech, voice_from, with_stand_ins
 from unmingle.errors import UnmingleError
 from unmingle.names import check_names, found_names, safe_spelling
-from unmingle.networks.adaptation import LONGEST_BLIND_SECONDS, blind_masker
+from unmingle.networks.adaptation import blind_masker
 from unmingle.networks.refiner import Refiner
 from unmingle.plan import Plan
 from unmingle.progress import Progress
@@ -68,8 +68,8 @@ def conversation_plan(
             threads,
         )
     )
-    if not names and len(learnt) == 2 and not all(learnt) and _mostly_overlapped(found, survey):
-        return Plan(survey, blind_masker(survey)[0])
+    if not names and len(learnt) == 2 and not all(learnt) and _mostly_overlapped(found):
+        return Plan(survey, blind_masker(survey))
 
     rows = dict(zip(marked, count()))
     unplaced = [voice for voice in voices if voice.name not in rows]
@@ -93,7 +93,7 @@ def conversation_plan(
     used = [given.get(name) or voice for name, voice in zip(names, cast, strict=False)]
     return Plan(
         survey,
-        ConversationMasker(names, cast, found, survey),
+        ConversationMasker(names, with_stand_ins(cast, found.speaking, survey), found, survey),
         sorted(turns, key=lambda turn: turn.start),
         [voice for voice in used if voice],
     )
@@ -113,10 +113,9 @@ def _solo(found: Diarisation) -> Flags:
     return alone
 
 
-def _mostly_overlapped(found: Diarisation, survey: Survey) -> bool:
+def _mostly_overlapped(found: Diarisation) -> bool:
     at_once = found.speaking.sum(axis=0)
-    short = survey.seconds <= LONGEST_BLIND_SECONDS
-    return short and bool(2 * (at_once > 1).sum() > (at_once > 0).sum())
+    return bool(2 * (at_once > 1).sum() > (at_once > 0).sum())
 
 
 def _recognised(voices: list[Voice], speech: dict[int, Floats], survey: Survey) -> dict[str, int]:

@@ -4,22 +4,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from unmingle.arrays import Floats
+from unmingle.arrays import Floats, Indices
 from unmingle.names import found_names
-from unmingle.networks.blind import blind_masks
+from unmingle.networks.blind import blind_masks, share_with_both
 from unmingle.networks.inputs import STRIDE
 from unmingle.networks.refiner import RECIPE, Refiner, RefinerMasker, stand_in
+from unmingle.progress import Progress, no_progress
 from unmingle.spectra.bandwidth import Bandwidth
 from unmingle.spectra.stft import Framing
 from unmingle.survey import Survey, power_at
 from unmingle.threads import single_threaded_products
-from unmingle.turns import overlap_of, turns_in_tracks
 from unmingle.voices.recipe import Analyser
 from unmingle.voices.voice import Voice
 
-#: Such a clip is its own sample, whole.
-LONGEST_BLIND_SECONDS = 30.0
-# A longer recording's sample is so many stretches of so many frames, 2 s each, evenly spaced.
+# A long recording's sample is so many stretches of so many frames, 2 s each, evenly spaced.
 _STRETCHES, _STRETCH_FRAMES = 16, 64
 # One more round gains less than 0.1 dB. A stand-in has further to go than an enrolled voice.
 _ROUNDS, _LONE_ROUNDS, _BLIND_ROUNDS = 1, 2, 3
@@ -33,16 +31,20 @@ def known_masker(voices: Sequence[Voice], survey: Survey) -> RefinerMasker:
     return RefinerMasker([voice.name for voice in voices], refiner, survey.audio.rate)
 
 
-def blind_masker(survey: Survey) -> tuple[RefinerMasker, float]:
-    """For two people in a short clip; and the share of the speech in which both have the turn."""
+def overlapped_share(survey: Survey) -> float:
+    """About how much of a recording's speech has two people in it."""
+    with single_threaded_products():
+        return share_with_both(_sample(survey))
+
+
+def blind_masker(survey: Survey) -> RefinerMasker:
+    """For two people who talk at once. ``speaker-1`` is whoever starts."""
     with single_threaded_products():
         refiner, energy = found_blind(_sample(survey), survey.bandwidth)
-    names, rate = found_names(2), survey.audio.rate
-    overlap = overlap_of(turns_in_tracks(names, energy, _strided(rate), survey.seconds))
     heard = energy.cumsum(axis=1)
     onsets = (heard < 0.02 * heard[:, -1:]).sum(axis=1)
     in_order = [refiner.voices[place] for place in onsets.argsort(kind="stable")]
-    return RefinerMasker(names, Refiner(in_order, survey.bandwidth), rate), overlap
+    return RefinerMasker(found_names(2), Refiner(in_order, survey.bandwidth), survey.audio.rate)
 
 
 def found_blind(
@@ -56,18 +58,34 @@ def found_blind(
     return refiner.recoloured(features, masks), ((masks * features) ** 2).sum(axis=2)
 
 
-def _strided(rate: int) -> Framing:
+def strided(rate: int) -> Framing:
+    """The frames that a network sees at once."""
     framing = RECIPE.framing(rate)
     return Framing(rate, framing.hop * STRIDE, framing.overlap // STRIDE)
 
 
+def stretches_of(frames: Indices) -> Indices:
+    """As many of these frames as are enough to adapt to, about 33 s."""
+    if len(frames) <= _STRETCHES * _STRETCH_FRAMES:
+        return frames
+    middles = (np.arange(_STRETCHES) + 0.5) * len(frames) / _STRETCHES
+    starts = (middles - _STRETCH_FRAMES / 2).astype(np.intp)
+    return frames.take(starts[:, None] + np.arange(_STRETCH_FRAMES)).ravel()
+
+
 def _sample(survey: Survey) -> Floats:
-    """The features of up to 33 s of the recording, and then of one silent frame."""
-    analyser, framing = Analyser(RECIPE, survey.audio.rate), _strided(survey.audio.rate)
-    frames = np.arange(survey.frames // framing.hop)
-    if len(frames) > _STRETCHES * _STRETCH_FRAMES:
-        middles = (np.arange(_STRETCHES) + 0.5) * len(frames) / _STRETCHES
-        starts = (middles - _STRETCH_FRAMES / 2).astype(np.intp)
-        frames = (starts[:, None] + np.arange(_STRETCH_FRAMES)).ravel()
-    parts = map(analyser.features, power_at(survey.audio, framing, frames))
-    return np.concatenate([*parts, np.zeros((1, RECIPE.bands), np.float32)])
+    framing = strided(survey.audio.rate)
+    return features_at(survey, framing, stretches_of(np.arange(framing.count(survey.frames))))
+
+
+def features_at(
+    survey: Survey, framing: Framing, frames: Indices, progress: Progress = no_progress
+) -> Floats:
+    """The features of these frames, which are in order. Those that pass the end are silent."""
+    analyser = Analyser(RECIPE, survey.audio.rate)
+    features, done = np.zeros((len(frames), RECIPE.bands), np.float32), 0
+    for power in power_at(survey.audio, framing, frames):
+        features[done : done + len(power)] = analyser.features(power)
+        done += len(power)
+        progress("enrolling", done / max(len(frames), 1))
+    return features
