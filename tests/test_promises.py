@@ -54,6 +54,10 @@ def labelled(request, samples, rate):
     return found(labels=file)(request, samples, rate)
 
 
+def decoded(request, samples, rate):
+    return unmingle.decode(samples, sample_rate=rate).tracks
+
+
 METHODS = {
     "refiner": Method(known("voices"), named=True, silences=True),
     "one voice": Method(known("voices", 1), named=True, silences=True),
@@ -63,6 +67,7 @@ METHODS = {
     "blind": Method(found(speakers=2)),
     "conversation": Method(found()),
     "labels": Method(labelled),
+    "decode": Method(decoded),
 }
 
 

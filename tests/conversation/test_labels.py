@@ -34,6 +34,7 @@ def read(tmp_path):
         AUDACITY.replace("\n", "\n\\\t100.0\t2000.0\n"),
         AUDACITY.replace("ë", "e\u0308"),
         AUDACITY + "9.0\t9.0\tcough here\n",
+        '#start end name\n"0.5"\t"4"\t"Zoë"\n"3.25"\t"61.5"\t"Bob"',
         "0:03.25 1:01.5 Bob\n.5 4 Zoë",
     ],
 )
@@ -55,6 +56,7 @@ def test_a_name_may_have_spaces(read):
         ("2\t1\tAnn", "line 1: ends before"),
         ("1\tnan\tAnn", "not a time"),
         ("500\t4000\tAnn", "the recording lasts 70"),
+        (AUDACITY + "#N/A\t2\tCy", "line 3: is neither"),
         ("Dear Ann,", "neither RTTM nor"),
         ("SPEAKER talk 1 0.5 3.5", "eighth field"),
         (RTTM.replace("talk", "a") + RTTM.replace("talk", "b"), "none is named talk"),

@@ -1,5 +1,6 @@
 """Turns as RTTM and as Audacity's labels."""
 
+import csv
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -16,6 +17,8 @@ _TIME = re.compile(r"(\d+:){0,2}(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d{1,2})?")
 _OTHER_RTTM = re.compile(
     r"(SPKR-INFO|SEGMENT|NOSCORE|NO_RT_METADATA|(NON-)?LEX(EME)?|NON-SPEECH|FILLER|EDIT|IP|SU|CB|A/P)$"
 )
+# A comment, but not a spreadsheet's #N/A; or Audacity's line for a label's frequencies.
+_REMARK = re.compile(r";;|#(?!N/A|[A-Z/0]+[!?])|\\")
 # A label may start this long after the end: editors pad what they open.
 _SLACK_SECONDS = 1.0
 
@@ -24,9 +27,10 @@ def read_labels(path: Path, recording: str | None, seconds: float) -> list[Turn]
     """The turns in an RTTM or Audacity file, for a recording with this stem and length."""
     by_recording: dict[str, list[tuple[int, Turn]]] = {}
     for number, line in enumerate(read_text(path).split("\n"), 1):
-        fields = line.split()
-        # A backslash begins the line on which Audacity gives a label's frequencies.
-        if not fields or fields[0].startswith((";;", "#", "\\")) or _OTHER_RTTM.match(fields[0]):
+        # A spreadsheet may quote every cell. Audacity quotes none, so a name keeps its own quotes.
+        quoted = line.startswith('"')
+        fields = (" ".join(*csv.reader([line], "excel-tab")) if quoted else line).split()
+        if not fields or _REMARK.match(fields[0]) or _OTHER_RTTM.match(fields[0]):
             continue
         try:
             name, turn = (
