@@ -1,12 +1,8 @@
-"""Many short files: -j 2 against -j 1 on one core, and the same bytes from both and from Dask.
-
-With --start-up, the cost of a whole short command against the imports that it cannot avoid.
-"""
+"""Many short files: -j 2 against -j 1 on one core, and the same bytes from both and from Dask."""
 
 import argparse
 import hashlib
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -19,7 +15,7 @@ from pathlib import Path
 import soundfile
 
 from benchmarks import cases
-from benchmarks.measuring import UNMINGLE, Cost, command_cost, show
+from benchmarks.measuring import UNMINGLE, command_cost, show
 
 
 @contextmanager
@@ -83,37 +79,13 @@ def many_files(folder: Path, count: int, *, dask: bool) -> None:
         show("Dask, two workers", cluster, one / cluster, digest(folder / "dask"))
 
 
-def start_up(folder: Path) -> None:
-    # Both sides run from compiled bytecode, as they do after `pip install`.
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    os.environ["PYTHONPYCACHEPREFIX"] = str(folder / "bytecode")
-
-    def least(*command: object) -> Cost:
-        costs = [command_cost(command) for _ in range(7)]
-        return Cost(min(c.seconds for c in costs), min(c.cpu_seconds for c in costs), 0)
-
-    case = next(case for case in cases.pairs("same") if len(case.mixture) >= 5 * cases.RATE)
-    soundfile.write(folder / "talk.wav", case.mixture[: 5 * cases.RATE], cases.RATE)
-    voices = [f"--voice={save_voice(folder, speaker)}" for speaker in case.sources]
-    separating = ["separate", folder / "talk.wav", "-o", folder, "-f", *voices]
-    show("command", "seconds", "imports", "seconds", "ratio", "ratio of processor time")
-    for arguments, modules in (["--help"], "numpy"), (separating, "numpy, soundfile, onnxruntime"):
-        ours, floor = least(*UNMINGLE, *arguments), least(sys.executable, "-c", f"import {modules}")
-        ratios = ours.seconds / floor.seconds, ours.cpu_seconds / floor.cpu_seconds
-        show(arguments[0], ours.seconds, modules, floor.seconds, *ratios)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--files", type=int, default=200)
     parser.add_argument("--no-dask", action="store_true")
-    parser.add_argument("--start-up", action="store_true")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        if options.start_up:
-            start_up(Path(folder))
-        else:
-            many_files(Path(folder), options.files, dask=not options.no_dask)
+        many_files(Path(folder), options.files, dask=not options.no_dask)
 
 
 if __name__ == "__main__":

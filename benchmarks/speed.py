@@ -201,6 +201,9 @@ def features(folder: Path, only: str) -> None:
 
 
 def start(folder: Path) -> None:
+    # Both sides run from compiled bytecode, as they do after `pip install`.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["PYTHONPYCACHEPREFIX"] = str(folder / "bytecode")
     clip = written(folder / "clip.wav", talk().mixture, 5)
     separate = ["separate", clip, *saved_voices(folder)[1], "-o", folder / "out", "-f"]
     for arguments, imports in ((["--help"], "numpy"), (separate, "numpy, soundfile, onnxruntime")):

@@ -51,7 +51,7 @@ COURSES = {
         },
         22_000,
     ),
-    "live": Course({Cast(1): 0.22, Cast(2): 0.7, Cast(3): 0.08}, 2_400),
+    "live": Course({Cast(1): 0.22, Cast(2): 0.7, Cast(3): 0.08}, 2_000),
 }
 
 
