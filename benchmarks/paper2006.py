@@ -40,10 +40,9 @@ class Size:
     sweep_every: int = 1
     #: Mixtures at each ratio, for the same sex and again for opposite.
     mixtures: int = 56
-    bfloat16: bool = False
 
 
-SMALL = Size(16, 100, 4, 100, 2, 10, bfloat16=True)
+SMALL = Size(16, 100, 4, 100, 2, 10)
 
 
 def pairs_among(speakers: list[str]) -> list[Case]:
@@ -158,7 +157,7 @@ def figure_3(size: Size) -> None:
 
 def table_2(size: Size) -> None:
     voices = [learnt(speaker, COMPLETE).voice for speaker in chosen(size.speakers)]
-    word_rates(voices, size.mixtures, Listener(bfloat16=size.bfloat16))
+    word_rates(voices, size.mixtures, Listener())
 
 
 PARTS = {f.__name__: f for f in (table_1, figure_2, figure_3, figure_4, table_2)}

@@ -19,17 +19,15 @@ MODEL = "facebook/wav2vec2-base-960h"
 class Listener:
     """wav2vec2, with no language model."""
 
-    def __init__(self, *, bfloat16: bool) -> None:
-        import torch
+    def __init__(self) -> None:
         import transformers
 
         self._processor = transformers.Wav2Vec2Processor.from_pretrained(MODEL)
-        model = transformers.Wav2Vec2ForCTC.from_pretrained(MODEL).requires_grad_(False)
-        self._model = model.to(torch.bfloat16 if bfloat16 else torch.float32)
+        self._model = transformers.Wav2Vec2ForCTC.from_pretrained(MODEL).requires_grad_(False)
 
     def words(self, samples: np.ndarray) -> list[str]:
         inputs = self._processor(samples, sampling_rate=RATE, return_tensors="pt").input_values
-        letters = self._model(inputs.to(self._model.dtype)).logits.argmax(dim=-1)
+        letters = self._model(inputs).logits.argmax(dim=-1)
         return words_of(self._processor.batch_decode(letters)[0])
 
 

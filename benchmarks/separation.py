@@ -94,7 +94,7 @@ def words(chosen: slice) -> None:
     from benchmarks.decoding import word_errors
     from benchmarks.paper2006_words import Listener
 
-    heard = Listener(bfloat16=True).words
+    heard = Listener().words
     errors, clarity, total = np.zeros(2), [], 0
     for case in cases.pairs("other")[chosen]:
         tracks, in_mixture = enrolled(case), heard(case.mixture)

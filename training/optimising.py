@@ -3,19 +3,32 @@
 import argparse
 import time
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from itertools import count
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+#: Whether bfloat16 is done in hardware. Elsewhere it is some thirty times slower than float32.
+HALVED = DEVICE.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
 _WARM_STEPS = 60
 # The rate holds for this share of a run, and then falls in a straight line to nothing.
 _STEADY_SHARE = 0.35
 # The few weights outside the big matrices need longer steps.
 _ADAM_FACTOR = 2
+
+
+class _Unhalved(TorchFunctionMode):
+    """Keeps Muon in float32, for which it has no option."""
+
+    def __torch_function__(
+        self, func: Callable, types: tuple, args: tuple = (), kwargs: dict | None = None
+    ) -> object:
+        return (Tensor.clone if func is Tensor.bfloat16 else func)(*args, **(kwargs or {}))
 
 
 def add_run_options(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
@@ -58,13 +71,14 @@ def optimise(
         start, losses = time.process_time(), []
         for batch in batches(np.random.default_rng([seed, number])):
             share = min((step + 1) / _WARM_STEPS, 1, (1 - step / steps) / (1 - _STEADY_SHARE))
-            with torch.autocast(DEVICE.type, torch.bfloat16):
+            with torch.autocast(DEVICE.type, torch.bfloat16, enabled=HALVED):
                 value = loss(step / steps, *(part.to(DEVICE) for part in batch))
             value.backward()
             nn.utils.clip_grad_norm_(network.parameters(), 10.0, error_if_nonfinite=True)
             for optimiser, factor in zip(optimisers, (1, _ADAM_FACTOR), strict=True):
                 optimiser.param_groups[0]["lr"] = rate * share * factor
-                optimiser.step()
+                with nullcontext() if HALVED else _Unhalved():
+                    optimiser.step()
                 optimiser.zero_grad()
             losses.append(value.item())
             if (step := step + 1) == steps:

@@ -141,8 +141,7 @@ def judge(network: Separator, cases: dict[str, list[Example]]) -> str:
         ratios = []
         for at in range(0, len(examples), 10):
             batch = [part.to(DEVICE) for part in collate(examples[at : at + 10])]
-            with torch.autocast(DEVICE.type, torch.bfloat16):
-                masks = network(Inputs(*batch[:6]))
+            masks = network(Inputs(*batch[:6]))
             truth = matched(masks, *batch[6:])[:3]
             ratios.append(error(0, *truth) / error(masks, *truth))
         verdicts.append(f"{name} {10 * torch.cat(ratios).log10().mean():.2f} dB")
