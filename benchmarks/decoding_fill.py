@@ -17,7 +17,7 @@ from unmingle.spectra.stft import power_of, stft
 FRAMING = framing_for_gaps(cases.RATE)
 CONTEXT = 2_400  # samples on each side of a gap
 WAYS = ["repeat the last frame", "straight lines", "one layer", "two layers"]
-SOUNDS = ["audio: silence", "audio: last 20 ms looped", "audio: `fill`"]
+SOUNDS = ["audio: silence", "audio: last 20 ms looped", "audio: `fill`", "its loudness"]
 
 
 def errors(sound: np.ndarray, gap: slice) -> list[float]:
@@ -37,6 +37,7 @@ def errors(sound: np.ndarray, gap: slice) -> list[float]:
     truth, heard = levels(sound), levels(silenced)
     hidden = np.broadcast_to(spoilt[:, None], truth.shape)
     times = (gap.start / cases.RATE, gap.stop / cases.RATE)
+    repaired = unmingle.fill(silenced, [times], sample_rate=cases.RATE)
     guesses = [
         heard[before],
         np.linspace(heard[before], heard[after], after - before + 1)[1:-1],
@@ -46,9 +47,10 @@ def errors(sound: np.ndarray, gap: slice) -> list[float]:
         ),
         heard[spoilt],
         levels(looped)[spoilt],
-        levels(unmingle.fill(silenced, [times], sample_rate=cases.RATE))[spoilt],
+        levels(repaired)[spoilt],
     ]
-    return [np.sqrt(((guess - truth[spoilt]) ** 2).mean(axis=1)).mean() for guess in guesses]
+    found = [np.sqrt(((guess - truth[spoilt]) ** 2).mean(axis=1)).mean() for guess in guesses]
+    return [*found, 20 * np.log10(repaired[gap].std() / sound[gap].std())]
 
 
 def main() -> None:

@@ -70,12 +70,17 @@ def room(chosen: slice) -> None:
 
 
 def absent(chosen: slice) -> None:
-    figures = []
-    for speech, *names in cases.lone_speakers()[chosen]:
-        tracks = unmingle.separate(speech, map(cases.voice, names), sample_rate=RATE).tracks
-        present, away = (tracks[name] for name in names)
-        figures.append((snr(speech - away, speech), snr(present, speech)))
-    show("one absent, medians: their track's dB down; the other's SNR", *np.median(figures, axis=0))
+    """Medians: how far down the absent one's track is, and the SNR of the speaker's own."""
+
+    def figures(speech: np.ndarray, speaker: str, away: str, enrolled: list[str]) -> list[float]:
+        tracks = unmingle.separate(speech, map(cases.voice, enrolled), sample_rate=RATE).tracks
+        own = tracks.get(speaker, tracks["rest"])
+        return [snr(speech - tracks[away], speech), snr(own, speech)]
+
+    for title, first in (("two enrolled, one absent", 0), ("one enrolled, and absent", 1)):
+        lone = cases.lone_speakers()[chosen]
+        found = [figures(speech, *names, names[first:]) for speech, *names in lone]
+        show(f"{title}: dB down, SNR", *np.median(found, axis=0))
 
 
 def live(chosen: slice) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
+import scipy.ndimage
 import scipy.signal
 
 from unmingle.arrays import Flags, Floats
@@ -27,6 +28,8 @@ _RANGE_DB = 90.0
 _PHASE_ITERATIONS = 12
 # The predictor spans the longest pitch period, and learns from a few of them.
 _PREDICTOR_SECONDS, _PREDICTED_FROM_SECONDS = 0.016, 0.05
+# Trust in the prediction falls by a factor of e in this time. Chosen on training speakers.
+_TRUSTED_SECONDS = 0.025
 _FLAC_STEPS = 2**23
 
 
@@ -70,11 +73,17 @@ def framing_for_gaps(rate: int) -> Framing:
 
 def spoilt_frames(missing: Flags, framing: Framing) -> Flags:
     """The frames with more than a hundredth of their window's energy on ``missing`` samples."""
-    padding = framing.count(len(missing)) * framing.hop - len(missing)
-    padded = np.pad(missing, (framing.lead, padding))
-    frames = np.lib.stride_tricks.sliding_window_view(padded, framing.size)[:: framing.hop]
-    spoilt: Flags = frames @ framing.window**2 > 0.01 * framing.size / 2
+    spoilt: Flags = _by_frame(missing, framing) > 0.01
     return spoilt
+
+
+def _by_frame(values: Flags | Floats, framing: Framing) -> Floats:
+    """The mean of a value for each sample, under each frame's window."""
+    padding = framing.count(len(values)) * framing.hop - len(values)
+    padded = np.pad(values, (framing.lead, padding))
+    frames = np.lib.stride_tricks.sliding_window_view(padded, framing.size)[:: framing.hop]
+    means: Floats = frames @ framing.window**2 / (framing.size / 2)
+    return means
 
 
 def _patches(audio: Audio, gaps: Iterable[Gap]) -> tuple[dict[int, Floats], int]:
@@ -159,16 +168,29 @@ def _repaired(samples: Floats, missing: Flags, rate: int) -> Floats:
     # Frames that hang over an end of the excerpt see a false silence there.
     cut_off = np.ones(len(power), bool)
     cut_off[framing.overlap - 1 : len(samples) // framing.hop] = False
-    hidden = np.broadcast_to((spoilt | cut_off)[:, None], power.shape)
+    hidden = spoilt | cut_off
     if spoilt.any() and not hidden.all():
-        levels = fill_bins(decibels(power, _RANGE_DB), framing.frequencies[1], hidden)
-        magnitudes = 10 ** (levels[spoilt] / 20)
+        depth = scipy.ndimage.distance_transform_edt(missing) / rate
+        doubt = _by_frame(1 - np.exp(-depth / _TRUSTED_SECONDS, dtype=np.float32), framing)
+        magnitudes = _magnitudes(power, hidden, doubt, framing.frequencies[1])[spoilt]
         for _ in range(_PHASE_ITERATIONS):
             spectrum = stft(guess, framing)
             spectrum[spoilt] *= magnitudes / (np.abs(spectrum[spoilt]) + 1e-12)
             guess[missing] = istft(spectrum, framing, len(guess))[missing]
     repaired: Floats = guess * peak
     return repaired
+
+
+def _magnitudes(predicted: Floats, hidden: Flags, doubt: Floats, bin_hz: float) -> Floats:
+    """The ``predicted`` power gives way to the model's levels as each frame's ``doubt`` grows."""
+    levels = decibels(predicted, _RANGE_DB)
+    filled = fill_bins(levels, bin_hz, np.broadcast_to(hidden[:, None], levels.shape))
+    magnitudes: Floats = 10 ** ((levels + doubt[:, None] * (filled - levels)) / 20)
+    # A mean in decibels flattens peaks whose place is unsure, which loses most of the loudness.
+    loudness, frames = np.log(np.linalg.norm(magnitudes, axis=1)), np.arange(len(levels))
+    wanted = np.interp(frames, frames[~hidden], loudness[~hidden])
+    magnitudes *= np.exp(wanted - loudness)[:, None]
+    return magnitudes
 
 
 def _predicted(samples: Floats, missing: Flags, rate: int) -> Floats:
