@@ -49,7 +49,7 @@ COURSES = {
             **{Cast(1): 0.08, Cast(1, 1): 0.08, Cast(1, 2): 0.06},
             **{Cast(2): 0.16, Cast(2, 1): 0.32, Cast(3): 0.03, Cast(3, 1): 0.06},
         },
-        22_000,
+        17_600,
     ),
     "live": Course({Cast(1): 0.22, Cast(2): 0.7, Cast(3): 0.08}, 2_000),
 }
@@ -97,7 +97,8 @@ def _decibels(masks: Tensor, *truth: Tensor) -> tuple[Tensor, Tensor]:
     *truth, weight = matched(masks, *truth)
     loud = error(masks, *truth) + _ENOUGH * error(0, *truth) + _SILENT
     power, ideal, _ = truth
-    even = power.sqrt() / power.sqrt().sum(dim=(1, 2), keepdim=True)
+    # A mixture may be nothing but the digital silence after a noise.
+    even = power.sqrt() / (power.sqrt().sum(dim=(1, 2), keepdim=True) + 1e-9)
     spread = error(masks, even, ideal.clamp(0, 1), _SILENT)
     return (weight * 10 * loud.log10()).mean(), (weight * 20 * spread.log10()).mean()
 
