@@ -13,7 +13,7 @@ LISTS = ["digits-connected/index.csv", "digits-fsdd/train.csv"]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help=f"the folder that holds {' and '.join(LISTS)}")
-    parser.add_argument("--effort", type=float, default=42)
+    parser.add_argument("--effort", type=float, default=16)
     parser.add_argument("-o", "--output", type=Path, default=SHIPPED["digits"])
     options = parser.parse_args()
     lists = [options.data / name for name in LISTS]
