@@ -3,15 +3,13 @@
 import hashlib
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safetensors
-import safetensors.numpy
 from numpy.typing import NDArray
 
 from unmingle.arrays import Floats
@@ -21,6 +19,7 @@ from unmingle.decoding.missing import FEATURES, MissingData
 from unmingle.decoding.network import Weights
 from unmingle.errors import UnmingleError
 from unmingle.files import new_file
+from unmingle.stored import Tensors, reading_stored, stored_bytes
 
 FORMAT_VERSION = 1
 SUFFIX = ".model"
@@ -38,7 +37,7 @@ class Recogniser:
     #: The words allowed at each position of a sentence; None if any word may follow any.
     grammar: tuple[tuple[str, ...], ...] | None
     #: As they are stored, so that a model decodes the same before saving and after loading.
-    tensors: Mapping[str, NDArray[Any]] = field(repr=False)
+    tensors: Tensors = field(repr=False)
     #: The files that it was read or learnt from, which no output may replace. Not stored.
     sources: tuple[Path, ...] = field(default=(), repr=False)
 
@@ -72,12 +71,10 @@ class Recogniser:
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write a ``.model`` file. Without ``force``, an existing file is left alone."""
-        description = json.dumps(self._description() | {"sha256": self.fingerprint}, sort_keys=True)
+        description = self._description() | {"sha256": self.fingerprint}
         inputs = [source for source in self.sources if source.suffix.lower() != SUFFIX]
         with new_file(Path(path), force=force, inputs=inputs) as temporary:
-            temporary.write_bytes(
-                safetensors.numpy.save(dict(self.tensors), {"unmingle": description})
-            )
+            temporary.write_bytes(stored_bytes(description, self.tensors))
 
     @classmethod
     def load(cls, model: str | os.PathLike[str]) -> "Recogniser":
@@ -89,24 +86,12 @@ class Recogniser:
             raise UnmingleError(
                 f"{path}: no such file; a model is digits, or a {SUFFIX} from `train`"
             )
-        try:
-            with safetensors.safe_open(path, "np") as file:
-                stored = json.loads(file.metadata()["unmingle"])
-                if stored["format"] == "model" and stored["version"] > FORMAT_VERSION:
-                    raise UnmingleError(
-                        f"{path}: was made by a newer unmingle (format {stored['version']}); "
-                        "upgrade to use it"
-                    )
-                names = file.keys()
-                tensors = {name: file.get_tensor(name) for name in names}
+        wanted = "a model from `train`"
+        with reading_stored(path, "model", FORMAT_VERSION, wanted) as (stored, tensors):
             grammar = stored["grammar"] and tuple(map(tuple, stored["grammar"]))
             loaded = cls(tuple(stored["words"]), grammar, tensors, (path,))
             if stored["sha256"] != loaded.fingerprint:
                 raise ValueError("wrong digest")
-        except OSError as error:
-            raise UnmingleError(f"{path}: {error.strerror or 'cannot be read'}") from error
-        except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
-            raise UnmingleError(f"{path}: is damaged, or not a model from `train`") from error
         return loaded
 
     def _description(self) -> dict[str, Any]:
@@ -143,7 +128,7 @@ def packed(
             tensors[f"network.{name}"] = np.rint(values / scale).astype(np.int8)
         else:
             tensors[f"network.{name}"] = values
-    # safetensors scrambles an array that is not contiguous.
+    # Laid out as they will be when loaded, so that sums run in the same order.
     return {name: np.ascontiguousarray(values) for name, values in tensors.items()}
 
 

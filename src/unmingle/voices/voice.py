@@ -8,15 +8,12 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import safetensors
-import safetensors.numpy
-
 from unmingle.arrays import Floats
 from unmingle.errors import UnmingleError
 from unmingle.files import new_file
 from unmingle.nmf import Settings
 from unmingle.spectra.bandwidth import Bandwidth
+from unmingle.stored import reading_stored, stored_bytes
 from unmingle.voices.recipe import Recipe
 
 FORMAT_VERSION = 1
@@ -48,10 +45,7 @@ class Voice:
     def to_bytes(self) -> bytes:
         """The contents of its file."""
         description = self._description() | {"sha256": self.fingerprint}
-        return safetensors.numpy.save(
-            {"dictionary": np.ascontiguousarray(self.dictionary)},
-            {"unmingle": json.dumps(description, sort_keys=True)},
-        )
+        return stored_bytes(description, {"dictionary": self.dictionary})
 
     @property
     def fingerprint(self) -> str:
@@ -64,15 +58,9 @@ class Voice:
         path = Path(path)
         if not path.is_file():
             raise UnmingleError(f"{path}: no such file")
-        try:
-            with safetensors.safe_open(path, "np") as file:
-                stored = json.loads(file.metadata()["unmingle"])
-                if stored["format"] == "voice" and stored["version"] > FORMAT_VERSION:
-                    raise UnmingleError(
-                        f"{path}: was made by a newer unmingle (format {stored['version']}); "
-                        "upgrade to use it"
-                    )
-                dictionary = file.get_tensor("dictionary")
+        wanted = "a voice file; enrol again"
+        with reading_stored(path, "voice", FORMAT_VERSION, wanted) as (stored, tensors):
+            dictionary = tensors["dictionary"]
             if stored.pop("sha256") != _digest(stored, dictionary):
                 raise ValueError("wrong digest")
             recipe = stored["recipe"]
@@ -90,10 +78,6 @@ class Voice:
                 stored["labels"] and tuple(stored["labels"]),
                 (path,),
             )
-        except OSError as error:
-            raise UnmingleError(f"{path}: {error.strerror or 'cannot be read'}") from error
-        except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
-            raise UnmingleError(f"{path}: is damaged, or not a voice file; enrol again") from error
 
     def _audio_sources(self) -> list[Path]:
         return [path for path in self.sources if path.suffix.lower() != SUFFIX]
