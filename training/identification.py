@@ -1,7 +1,7 @@
 """Make a preset's judge, which tells a known voice in a recording from a stranger's.
 
 python -m training.identification
-python -m training.identification --preset schmidt2006 --speakers 40 --excerpts 700
+python -m training.identification --preset schmidt2006 --speakers 40 --excerpts 1000
 
 People with little speech make up the crowd. The others are enrolled, mixed and searched for, and
 the perceptron learns from the search's evidence whether the voice found was really there.
@@ -39,11 +39,8 @@ class Scenes:
     """Voices, and excerpts in which to look for them."""
 
     def __init__(self, corpus: Corpus, preset: str, speakers: int) -> None:
-        recipe = PRESETS[preset]
-        # The paper's 500 plain updates would take an hour, and give much the same atoms.
-        quick = replace(recipe.learning, iterations=41, tolerance=0, accelerated=True)
-        self.recipe = replace(recipe, learning=quick)
-        self.analyser = Analyser(recipe, MODEL_RATE)
+        self.recipe = PRESETS[preset]
+        self.analyser = Analyser(self.recipe, MODEL_RATE)
         self.corpus, self.random = corpus, np.random.default_rng(0)
         everyone = corpus.speakers + corpus.set_aside
         self.crowd = self._crowd([s for s in everyone if s.seconds < ENROLLED_SECONDS])
@@ -70,7 +67,7 @@ class Scenes:
             return []
         heard = (TELEPHONE if random.random() < 0.1 else Bandwidth()).select(self.recipe.centres)
         dictionaries = [self.dictionaries[person] for person in lined_up]
-        hearing = Hearing(Lineup(dictionaries, self.crowd, heard), excerpt)
+        hearing = Hearing(Lineup(dictionaries, self.recipe, self.crowd, heard), excerpt)
         pair = hearing.best_pair()
         found = [(voice, pair) for voice in pair]
         if size > 2 and (len(known) > 2 or random.random() < 0.3):
@@ -90,8 +87,10 @@ class Scenes:
     def _crowd(self, people: list[Speaker]) -> np.ndarray:
         sounds = [(person.samples[: 14 * MODEL_RATE], CROWD_ATOMS) for person in people]
         noise = np.concatenate([n[: 2 * MODEL_RATE] / n.std() for n in self.corpus.noises])
+        # So few atoms each do not need the paper's 500 plain updates.
+        quick = replace(self.recipe.learning, iterations=41, tolerance=0, accelerated=True)
         learnt = [
-            nmf.learn(self._speech(samples), atoms, self.recipe.learning)[0]
+            nmf.learn(self._speech(samples), atoms, quick)[0]
             for samples, atoms in [*sounds, (noise, NOISE_ATOMS)]
         ]
         return np.concatenate(learnt)

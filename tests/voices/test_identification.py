@@ -72,7 +72,9 @@ def test_the_papers_search_agrees(mixture, everyone):
 
 def test_the_shortlist_holds_the_best_of_all_pairs(mixture, everyone):
     recipe = everyone[0].recipe
-    lineup = Lineup([v.dictionary for v in everyone], judge_for(recipe).crowd, slice(0, 160))
+    lineup = Lineup(
+        [v.dictionary for v in everyone], recipe, judge_for(recipe).crowd, slice(0, 160)
+    )
     for excerpt in excerpts(open_audio(mixture, RATE), recipe):
         hearing = Hearing(lineup, excerpt)
         assert hearing.best_pair() == hearing.best_of(combinations(range(len(everyone)), 2))
@@ -124,3 +126,14 @@ def test_real_speakers_in_a_conversation(data):
     voices = [unmingle.enroll(sorted(p.glob("enrol/*.opus"))[:4], p.name) for p in people]
     turns = [soundfile.read(file)[0] for p in people[:3] for file in sorted(p.glob("same/*.flac"))]
     assert names(np.concatenate(turns), voices) == ["84", "174", "251"]
+
+
+def test_real_pairs_among_voices_of_the_papers_recipe(data):
+    people = [data / "voices" / name for name in ("84", "174", "1462", "2035", "2902")]
+    files = {p.name: sorted(p.glob("enrol/*.opus"))[:6] for p in people}
+    voices = [unmingle.enroll(files[n], n, preset="schmidt2006", phonemes=True) for n in files]
+    said = {p.name: soundfile.read(min(p.glob("same/*.flac")))[0][: 4 * RATE] for p in people}
+    said = {name: np.resize(sound, 4 * RATE) / sound.std() / 20 for name, sound in said.items()}
+    # A fit as sparse as the default recipe's gets three of the ten.
+    right = [names(said[a] + said[b], voices, 2) == [a, b] for a, b in combinations(said, 2)]
+    assert sum(right) >= 7

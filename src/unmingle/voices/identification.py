@@ -88,7 +88,7 @@ def odds_of_presence(
         dictionaries.append(judge.crowd[::_DECOY_EVERY])
     verdicts: list[list[float]] = [[] for _ in dictionaries]
     with single_threaded_products():
-        lineup = Lineup(dictionaries, judge.crowd, heard)
+        lineup = Lineup(dictionaries, voices[0].recipe, judge.crowd, heard)
         chosen, count = _nominated(survey, voices[0].recipe, lineup, progress)
         benefit = _BENEFIT_OF_DOUBT if count == 1 and len(voices) > 1 and not speakers else 0.0
         for done, excerpt in enumerate(chosen, 1):

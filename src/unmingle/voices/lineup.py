@@ -12,13 +12,18 @@ import numpy as np
 
 from unmingle.arrays import Floats
 from unmingle.nmf import Settings, Solver, cost
+from unmingle.voices.recipe import Recipe
 
 #: Places in the line-up, in ascending order.
 Group: TypeAlias = tuple[int, ...]
 
 # Sparser and shorter than a fit for separating: a mixture of anybody's atoms can match a frame,
 # but only the right person's match it with few. Chosen on training speakers, as are those below.
-_FIT = Settings("kl", sparsity=2.5, iterations=5)
+# Atoms that were learnt under squared error are parts of spectra, so a frame needs more of them.
+_FITS = {
+    "kl": Settings("kl", sparsity=2.5, iterations=5),
+    "squared": Settings("kl", sparsity=0.7, iterations=13),
+}
 # Groups that are factorised at each size, and voices around which pairs are formed.
 _SHORTLIST = {2: 8, 3: 4, 4: 4}
 _LEADERS = 6
@@ -37,8 +42,10 @@ class Lineup:
     Each band is divided by the crowd's mean, so that the weak treble has a say.
     """
 
-    def __init__(self, dictionaries: Sequence[Floats], crowd: Floats, heard: slice) -> None:
-        self.heard = heard
+    def __init__(
+        self, dictionaries: Sequence[Floats], recipe: Recipe, crowd: Floats, heard: slice
+    ) -> None:
+        self.heard, self.fit = heard, _FITS[recipe.learning.loss]
         self._scale = 1 / _unit(crowd).mean(axis=0)[heard]
         self.crowd = _unit(self.whitened(crowd))
         self.dictionaries = [_unit(self.whitened(dictionary)) for dictionary in dictionaries]
@@ -136,8 +143,9 @@ class Hearing:
                 for member in group
             ]
             dictionary = np.concatenate(parts)
-            activations = Solver(dictionary, _FIT).solve(self._frames)
-            costs = cost(self._frames, dictionary, activations, _FIT) / dictionary.shape[1]
+            activations = Solver(dictionary, self._lineup.fit).solve(self._frames)
+            costs = cost(self._frames, dictionary, activations, self._lineup.fit)
+            costs /= dictionary.shape[1]
             starts = np.cumsum([0, *map(len, parts[:-1])])
             used = np.add.reduceat(activations, starts, axis=1).T
             self._fits[group] = costs, used / used.sum(axis=0)
