@@ -23,6 +23,9 @@ _FLOOR = np.float32(1e-10)
 _SQUARINGS = (0, 2, 0, 3)
 # Far from a minimum that argument fails, so a factor is held to this range before it is squared.
 _TRUSTED_FACTORS = (np.float32(0.05), np.float32(2))
+# Accelerated, the atoms learn from each of a few interleaved parts of the data in turn, and each
+# step repeats this power of the one before.
+_MOST_PARTS, _ROWS_PER_ATOM, _MOMENTUM = 4, 3, 0.6
 # Updates between two tests for convergence: a whole number of cycles.
 _CHECK_EVERY = 8
 # Activations updated at once, so that they and their factors stay in a 1 MB cache.
@@ -130,10 +133,19 @@ def learn(data: Floats, atoms: int, settings: Settings, *, seed: int = 0) -> tup
     # The jitter fills zeros, and parts the copies that too few rows would make.
     dictionary = _unit(chosen + 0.01 * data.mean() * random.random(chosen.shape, np.float32))
     activations = Solver(dictionary, settings).start(data)
-    before = np.array([np.inf], np.float32)
+    parts = len(data) // (_ROWS_PER_ATOM * atoms) if settings.accelerated else 1
+    parts = min(max(parts, 1), _MOST_PARTS)
+    batches = [(data[part::parts].copy(), activations[part::parts]) for part in range(parts)]
+    before, change = np.array([np.inf], np.float32), np.ones_like(dictionary)
     for iteration in range(settings.iterations):
         squarings = settings.squarings(iteration)
-        dictionary = _sweep(data, Solver(dictionary, settings), activations, squarings)
+        for rows, weights in batches:
+            factor = _sweep(rows, Solver(dictionary, settings), weights, squarings)
+            if factor is not None:
+                if settings.accelerated:
+                    factor = factor.clip(*_TRUSTED_FACTORS) * change**_MOMENTUM
+                updated = _unit(np.maximum(dictionary * factor, _FLOOR))
+                dictionary, change = updated, (updated / (dictionary + _FLOOR)).clip(0.2, 3)
         if settings.tolerance and iteration % _CHECK_EVERY == 0:
             now = cost(data, dictionary, activations, settings).sum(keepdims=True)
             if _settled(before, now, settings).all():
@@ -142,33 +154,27 @@ def learn(data: Floats, atoms: int, settings: Settings, *, seed: int = 0) -> tup
     return dictionary, activations
 
 
-def _sweep(data: Floats, solver: Solver, activations: Floats, squarings: int) -> Floats:
-    """Update the activations in place, then give the dictionary's update."""
-    dictionary = solver.dictionary
+def _sweep(data: Floats, solver: Solver, activations: Floats, squarings: int) -> Floats | None:
+    """Update the activations in place. After a plain update, give the dictionary's factors."""
+    dictionary, kl = solver.dictionary, solver.settings.loss == "kl"
     # The gradient of the loss is push - pull.
-    pull, push = np.zeros_like(dictionary), np.zeros_like(dictionary)
+    pull = np.zeros_like(dictionary)
     for first in range(0, len(data), solver.rows):
         rows, weights = data[first : first + solver.rows], activations[first : first + solver.rows]
         solver.update(solver.target(rows), weights, squarings)
-        if squarings:
-            continue
-        model = weights @ dictionary
-        if solver.settings.loss == "kl":
-            model += _FLOOR
-            pull += weights.T @ np.divide(rows, model, out=model)
-            push += weights.sum(axis=0)[:, None]
-        else:
-            pull += weights.T @ rows
-            push += weights.T @ model
+        if not squarings:
+            pull += weights.T @ (rows / (weights @ dictionary + _FLOOR) if kl else rows)
     if squarings:
         # A long step overshoots until the next plain one, and atoms must not learn from that.
-        return dictionary
+        return None
+    push = activations.sum(axis=0)[:, None] if kl else (activations.T @ activations) @ dictionary
     # These terms carry the gradient through the normalisation of each atom.
-    rise = pull + dictionary * (push * dictionary).sum(axis=1, keepdims=True)
-    fall = push + dictionary * (pull * dictionary).sum(axis=1, keepdims=True)
-    updated = dictionary.copy()
-    _scale(updated, (rise + _FLOOR) / (fall + _FLOOR), int(solver.settings.accelerated))
-    return _unit(updated)
+    outward, inward = ((side * dictionary).sum(axis=1, keepdims=True) for side in (push, pull))
+    # What they have in common only shortens the step.
+    common = np.minimum(outward, inward) * solver.settings.accelerated
+    rise, fall = pull + dictionary * (outward - common), push + dictionary * (inward - common)
+    factors: Floats = (rise + _FLOOR) / (fall + _FLOOR)
+    return factors
 
 
 def _scale(values: Floats, factor: Floats, squarings: int) -> None:
