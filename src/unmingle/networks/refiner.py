@@ -22,6 +22,9 @@ from unmingle.voices.voice import Voice
 RECIPE = PRESETS["default"]
 # Less than any enrolment that they were trained on, which is how they know a stand-in.
 _STAND_IN_SECONDS = 3.0
+# Against a mere stand-in, the network hedges by leaving a little of a stranger with the voice.
+# That is told by its share of the power, 17 dB down, within so many frames, a second, each way.
+_LEAK, _LEAK_REACH = 0.02, 62
 
 
 def can_refine(voices: Sequence[Voice]) -> bool:
@@ -89,10 +92,27 @@ class RefinerMasker(BandMasker):
 
     def __init__(self, names: Sequence[str], refiner: Refiner | None, rate: int) -> None:
         super().__init__(names, rate)
-        self._refiner = refiner
+        self._refiner, self._lone = refiner, len(names) == 1
+        if self._lone:
+            self.context, self.look_ahead = CONTEXT + _LEAK_REACH, LOOK_AHEAD + _LEAK_REACH
 
     def masks(self, block: Block) -> Floats:
         if self._refiner is None:
             return np.ones_like(block.power[None, block.own])
-        masks = self._refiner.masks(self.analyser.features(block.power))
-        return self.spread(masks[: len(self.names) - 1, block.own])
+        features = self.analyser.features(block.power)
+        masks = self._refiner.masks(features)[: len(self.names) - 1]
+        if self._lone:
+            masks *= _more_than_a_leak(features, masks[0])[:, None]
+        return self.spread(masks[:, block.own])
+
+
+def _more_than_a_leak(features: Floats, mask: Floats) -> Floats:
+    """A gain for each frame, which falls to nought as the mask's share of the sound nearby does."""
+    window = np.ones(2 * _LEAK_REACH + 1)
+    own, total = (
+        np.convolve(np.square(bands, dtype=np.float64).sum(axis=1), window)[_LEAK_REACH:]
+        for bands in (features * mask, features)
+    )
+    share = (own / np.maximum(total, 1e-300))[: len(features)]
+    gains: Floats = (share**2 * (1 + _LEAK**2) / (share**2 + _LEAK**2)).astype(np.float32)
+    return gains
