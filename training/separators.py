@@ -45,11 +45,11 @@ class Course:
 COURSES = {
     "refiner": Course(
         {
-            **{Cast(0): 0.08, Cast(0, 1): 0.08, Cast(0, 2): 0.05},
+            **{Cast(0): 0.07, Cast(0, 1): 0.06, Cast(0, 2): 0.04},
             **{Cast(1): 0.08, Cast(1, 1): 0.08, Cast(1, 2): 0.06},
-            **{Cast(2): 0.16, Cast(2, 1): 0.32, Cast(3): 0.03, Cast(3, 1): 0.06},
+            **{Cast(2): 0.11, Cast(2, 1): 0.34, Cast(3): 0.03, Cast(3, 1): 0.13},
         },
-        17_600,
+        22_800,
     ),
     "live": Course({Cast(1): 0.22, Cast(2): 0.7, Cast(3): 0.08}, 2_000),
 }

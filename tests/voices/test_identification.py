@@ -134,6 +134,6 @@ def test_real_pairs_among_voices_of_the_papers_recipe(data):
     voices = [unmingle.enroll(files[n], n, preset="schmidt2006", phonemes=True) for n in files]
     said = {p.name: soundfile.read(min(p.glob("same/*.flac")))[0][: 4 * RATE] for p in people}
     said = {name: np.resize(sound, 4 * RATE) / sound.std() / 20 for name, sound in said.items()}
-    # A fit as sparse as the default recipe's gets three of the ten.
+    # A fit that is too sparse for these atoms gets three of the ten.
     right = [names(said[a] + said[b], voices, 2) == [a, b] for a, b in combinations(said, 2)]
     assert sum(right) >= 7

@@ -17,11 +17,11 @@ from unmingle.voices.recipe import Recipe
 #: Places in the line-up, in ascending order.
 Group: TypeAlias = tuple[int, ...]
 
-# Sparser and shorter than a fit for separating: a mixture of anybody's atoms can match a frame,
-# but only the right person's match it with few. Chosen on training speakers, as are those below.
+# Sparse and short: a mixture of anybody's atoms can match a frame, but only the right person's
+# match it with few.
 # Atoms that were learnt under squared error are parts of spectra, so a frame needs more of them.
 _FITS = {
-    "kl": Settings("kl", sparsity=2.5, iterations=5),
+    "kl": Settings("kl", sparsity=1.5, iterations=9),
     "squared": Settings("kl", sparsity=0.7, iterations=13),
 }
 # Groups that are factorised at each size, and voices around which pairs are formed.
