@@ -3,6 +3,7 @@
 import argparse
 import csv
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +18,7 @@ DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 SET_ASIDE = ("ls-5338", "ls-6313", "ls-7850", "ls-5536", "ls-6241", "ls-8297")
 # Enough for a short enrolment and one stretch of other speech.
 SHORTEST_SECONDS = 9
-ROOMS = 60
+ROOMS = 200
 
 
 @dataclass(frozen=True)
@@ -44,10 +45,12 @@ class Corpus:
 
     @classmethod
     def load(cls, data: Path, cache: Path) -> "Corpus":
-        file = cache / "corpus.npz"
+        file, rooms = cache / "corpus.npz", cache / "rooms.npy"
+        cache.mkdir(parents=True, exist_ok=True)
         if not file.exists():
-            cache.mkdir(parents=True, exist_ok=True)
-            np.savez(file, **_speech(data), **_noises(data), rooms=_rooms())
+            np.savez(file, **_speech(data), **_noises(data))
+        if not rooms.exists():
+            np.save(rooms, _rooms().astype(np.float16))
         stored = np.load(file)
         names = [key for key in stored if f"second-{key}" in stored]
         everyone = [Speaker(name, stored[name], int(stored[f"second-{name}"])) for name in names]
@@ -56,7 +59,7 @@ class Corpus:
             [speaker for speaker in usable if speaker.name not in SET_ASIDE],
             [speaker for speaker in usable if speaker.name in SET_ASIDE],
             [stored[key] for key in stored if key.startswith("noise-")],
-            stored["rooms"],
+            np.load(rooms).astype(np.float32),
         )
 
     def chances(self) -> np.ndarray:
@@ -87,9 +90,11 @@ def _trimmed(samples: np.ndarray) -> np.ndarray:
 
 def _speech(data: Path) -> dict[str, np.ndarray]:
     recordings = defaultdict(lambda: defaultdict(list))
-    for row in _rows(data / "train" / "index.csv"):
-        samples = _trimmed(_read(data / "train" / row["file"]))
-        recordings[row["speaker"]][row["recording"]].append(samples)
+    rows = _rows(data / "train" / "index.csv")
+    with ThreadPoolExecutor() as threads:
+        decoded = threads.map(lambda row: _trimmed(_read(data / "train" / row["file"])), rows)
+        for row, samples in zip(rows, decoded, strict=True):
+            recordings[row["speaker"]][row["recording"]].append(samples)
     arrays = {}
     for name, parts in recordings.items():
         joined = sorted((np.concatenate(files) for files in parts.values()), key=len, reverse=True)

@@ -1,226 +1,166 @@
-"""Fresh enrolments and mixtures, with what the networks see of them and what they should give."""
-
-from dataclasses import dataclass, replace
+"""Fresh mixtures, made by the hundred on the device that learns from them."""
 
 import numpy as np
-import scipy.ndimage
+import torch
+from torch import Tensor
+from torch.nn import functional
 
-from training import channels
-from training.channels import ANALYSER, AS_RECORDED, FREQUENCIES, RECIPE, SPEEDS
-from training.corpus import Corpus, Speaker
-from unmingle.networks.adaptation import found_blind
-from unmingle.networks.inputs import log_spectrum
-from unmingle.networks.refiner import Refiner
-from unmingle.spectra.bandwidth import Bandwidth, bandwidth_of
-from unmingle.spectra.stft import power_of
-from unmingle.voices import enrolment
-from unmingle.voices.recipe import MODEL_RATE, is_speech
-from unmingle.voices.voice import Voice
+from training import batched, channels
+from training.channels import AS_RECORDED, FREQUENCIES, RECIPE, SPEEDS
+from training.corpus import Corpus
+from training.examples import Cast, Mixtures
+from training.optimising import DEVICE
+from training.talkers import Talkers, learn_dictionary
+from unmingle.spectra.bandwidth import bandwidth_of
+from unmingle.voices.recipe import MODEL_RATE
 
 #: About four seconds.
 FRAMES = 128
-# Half the recipe's iterations and every other frame give dictionaries as good, to 0.1 dB.
-_QUICK_RECIPE = replace(RECIPE, learning=replace(RECIPE.learning, iterations=21))
+_FRAMING = channels.strided(SPEEDS[AS_RECORDED])
+# Frames are taken further apart or closer, by up to this share, which changes tempo but not pitch.
+_TEMPO = 0.14
+# Room for the fastest tempo; with a room's response, it makes a quick FFT.
+_CLIP, _CLIP_AND_ROOM = 75_520, 81_920
+_IN_ROOMS = 0.25
 # A turn holds through pauses of up to 0.4 s.
 _TURN_FRAMES = 13
-_CENTRES = RECIPE.centres
+#: By the number enrolled: the chance that each track's person speaks, and that a stranger does.
+_SPEAKING = [(0.84, 0), (0.86, 0.06), (0.9, 0.08), (0.85, 0.03)]
+_MICROPHONES, _LINES, _NOISES = 4_000, 200, 600
 
 
-@dataclass(frozen=True)
-class Cast:
-    """A kind of mixture. With fewer than two people enrolled, there are still two tracks."""
+class Studio:
+    """Stocks of microphones, telephone lines, rooms and noises, to mix talkers with."""
 
-    enrolled: int
-    #: How often the voices have been recoloured. With none, and nobody enrolled, it is blind.
-    rounds: int = 0
+    def __init__(self, corpus: Corpus, random: np.random.Generator) -> None:
+        def stock(arrays: list) -> Tensor:
+            return torch.from_numpy(np.array(arrays)).to(DEVICE)
 
+        spreads = random.uniform(0, 3.5, _MICROPHONES)
+        self.microphones = stock([channels.microphone(random, 3) for _ in spreads])
+        self.mismatches = stock([channels.microphone(random, spread) for spread in spreads])
+        lines = [channels.narrow_line(random) for _ in range(_LINES)]
+        tilts = [(1 + (FREQUENCIES / 2_500) ** 2) ** -random.uniform(0, 3) for _ in lines]
+        passed = np.zeros((_LINES, RECIPE.bands), np.float32)
+        for bands, line, tilt in zip(passed, lines, tilts, strict=True):
+            bands[bandwidth_of(line**2 * tilt, FREQUENCIES).select(RECIPE.centres)] = 1
+        #: Each line's gain for each bin, and the bands that it is judged to pass.
+        self.lines, self.passed = stock(lines), stock(passed)
+        self.noises = stock([channels.noise(corpus, FRAMES, random) for _ in range(_NOISES)])
+        self.rooms, self.window = stock(corpus.rooms), stock(_FRAMING.window)
+        self.centres = stock(np.rint(RECIPE.centres / FREQUENCIES[1]).astype(np.int64))
 
-@dataclass(frozen=True)
-class Talker:
-    """A person at one speed, with a dictionary and the speech that it was not learnt from."""
+    def mix(self, pool: Talkers, cast: Cast, count: int) -> Mixtures:
+        people, enrolled = (count, cast.tracks + 1), slice(cast.enrolled)
+        who = _different_people(pool.speaker, people)
+        present, stranger = _SPEAKING[cast.enrolled]
+        speaking = torch.cat([_chance(present, count, cast.tracks), _chance(stranger, count, 1)], 1)
+        in_room = torch.arange(count, device=DEVICE) < (rooms := int(_IN_ROOMS * count))
+        line, passed = self._line(0.07, count, 1)
+        colour, own_line = _pick(self.microphones, *people), self._line(0.015, *people)[0]
+        spectra = self._speech(pool.speech, who, rooms) * (colour * line * own_line)[:, :, None]
+        level = _gain((2.5 * torch.randn(people, device=DEVICE)).clamp(-5, 5)) * speaking
+        sources = spectra.mul_(level[..., None, None] * _to_unit_power(spectra))
 
-    name: str
-    speed: int
-    unheard: np.ndarray
-    dictionary: np.ndarray
-    seconds: float
+        noisy = _chance(torch.where(in_room, 0.7, 0.15), count) | ~speaking.any(dim=1)
+        noise = _pick(self.noises, count) * (_pick(self.microphones, count, 1) * line)
+        level = _gain(_uniform(-30, -8, count)) * noisy
+        _add_noise(sources, noise * (level[:, None, None] * _to_unit_power(noise)))
 
+        enrolment_line, enrolment_passed = self._line(0.025, *people)
+        colour = (colour * _pick(self.mismatches, *people) * enrolment_line)[..., self.centres]
+        atoms = pool.dictionary[who[:, enrolled]] * colour[:, enrolled, None]
+        # A stream cannot know beforehand what its input will hold. A dull sound may seem narrow.
+        heard = torch.where(_chance(0.75, count, 1, 1), passed, 1) * self._line(0.04, count, 1)[1]
+        heard = heard * enrolment_passed[:, enrolled].prod(dim=1, keepdim=True)
+        weight = torch.where(speaking & (speaking.sum(dim=1, keepdim=True) > 1), 1, 0.2)
+        if cast.enrolled == 1:
+            # The stand-in's track is only a part of `rest`, and stands for every stranger.
+            sources[:, 1] += sources[:, 2]
+            sources[:, 2] = 0
+            weight[:, 1] /= 3
+        seconds = pool.seconds[who[:, enrolled]]
+        return Mixtures(sources, batched.unit(atoms), seconds, heard, weight[:, :-1])
 
-@dataclass(frozen=True)
-class Example:
-    """One mixture, with a row for each voice in all but ``spectrum``, ``stranger`` and ``power``.
+    def _line(self, chance: float, *shape: int) -> tuple[Tensor, Tensor]:
+        narrow, which = _chance(chance, *shape, 1), torch.randint(_LINES, shape, device=DEVICE)
+        return torch.where(narrow, self.lines[which], 1), torch.where(narrow, self.passed[which], 1)
 
-    With a real mask ``m``, a track's squared error is ``sum(power * (m - ideal)²) + residue``.
-    """
-
-    spectrum: np.ndarray
-    shares: np.ndarray
-    stranger: np.ndarray
-    profiles: np.ndarray
-    power: np.ndarray
-    ideal: np.ndarray
-    residue: np.ndarray
-    weight: np.ndarray
-    blind: bool
-    #: The two tracks may come in either order.
-    unnamed: bool
-
-
-def learn_dictionary(spectrum: np.ndarray) -> np.ndarray:
-    features = ANALYSER.features(power_of(spectrum))
-    frames = RECIPE.training_frames(features[is_speech(features)])
-    return enrolment.learn_dictionary(frames[:: 1 + len(frames) // 2_500], _QUICK_RECIPE)
-
-
-def enrol(corpus: Corpus, speaker: Speaker, random: np.random.Generator) -> Talker:
-    """Learn a voice from 5 to 120 s, from another recording than the mixtures' if there is one."""
-    seconds = min(np.exp(random.uniform(np.log(5), np.log(300))), 120, speaker.seconds * 0.52)
-    length = int(seconds * MODEL_RATE)
-    samples = np.roll(speaker.samples, random.integers(len(speaker.samples)))
-    heard, unheard = samples[:length], samples[length:]
-    if speaker.second_recording > 20 * MODEL_RATE < len(samples) - speaker.second_recording:
-        recordings = np.split(speaker.samples, [speaker.second_recording])
-        heard, unheard = recordings[:: random.choice([1, -1])]
-        heard = np.roll(heard, random.integers(len(heard)))[:length]
-    heard = heard.astype(np.float32)
-    if random.random() < 0.12:
-        heard = channels.in_room(heard, corpus.rooms[random.integers(len(corpus.rooms)), 0])
-    speed = int(random.integers(len(SPEEDS)))
-    spectrum = channels.unit_power(channels.spectrum_at(heard, SPEEDS[speed]))
-    if random.random() < 0.12:
-        spectrum += channels.noise(corpus, len(spectrum), random) * _gain(random.uniform(-25, -8))
-    return Talker(speaker.name, speed, unheard, learn_dictionary(spectrum), seconds)
-
-
-def mix(corpus: Corpus, pool: list[Talker], cast: Cast, random: np.random.Generator) -> Example:
-    people: dict[str, Talker] = {}
-    while len(people) <= max(cast.enrolled, 2):
-        talker = pool[random.integers(len(pool))]
-        people[talker.name] = talker
-    *enrolled, stranger = people.values()
-    present, stranger_chance = [(0.84, 0), (0.86, 0.06), (0.9, 0.08), (0.85, 0.03)][cast.enrolled]
-    speaking = [*(random.random(len(enrolled)) < present), random.random() < stranger_chance]
-    room = corpus.rooms[random.integers(len(corpus.rooms))] if random.random() < 0.17 else None
-    line = channels.narrow_line(random) if random.random() < 0.06 else np.float32(1)
-
-    sources = np.zeros((len(people), FRAMES, len(FREQUENCIES)), np.complex64)
-    known, bandwidth = [], Bandwidth()
-    for place, talker in enumerate([*enrolled, stranger]):
-        own_line = channels.narrow_line(random) if random.random() < 0.015 else np.float32(1)
-        colour = channels.microphone(random, 3)
-        if speaking[place]:
-            speech = _speech(talker, None if room is None else room[place], random)
-            level = _gain(np.clip(random.normal(0, 2.5), -5, 5))
-            sources[place] = channels.unit_power(speech * (colour * line * own_line)) * level
-        if place < cast.enrolled:
-            if random.random() < 0.015:
-                own_line = channels.narrow_line(random)
-            colour = colour * channels.microphone(random, random.uniform(0, 3.5)) * own_line
-            known.append(replace(talker, dictionary=_recoloured(talker.dictionary, colour)))
-            if own_line.ndim:
-                bandwidth = bandwidth.within(bandwidth_of(own_line**2, FREQUENCIES))
-    if random.random() < (0.7 if room is not None else 0.15) or not any(speaking):
-        sound = channels.noise(corpus, FRAMES, random) * line * _gain(random.uniform(-30, -8))
-        _add_noise(sources, sound)
-    # A stream cannot know beforehand what its input will hold.
-    if random.random() < 0.75:
-        heard = bandwidth_of(power_of(sources.sum(axis=0)).mean(axis=0), FREQUENCIES)
-        bandwidth = bandwidth.within(heard)
-    weight = np.where(np.array(speaking) & (sum(speaking) > 1), 1, 0.2)
-    if cast.enrolled == 1:
-        # The stand-in's track is only a part of `rest`, and stands for every stranger.
-        sources[1:], weight[1] = (sources[1] + sources[2], 0 * sources[2]), weight[1] / 3
-    return example(sources, known, cast.rounds, bandwidth, weight)
+    def _speech(self, speech: Tensor, who: Tensor, rooms: int) -> Tensor:
+        """Spectra of random stretches. The first so many mixtures are each in a room."""
+        shape, stretches = (*who.shape, 1), speech.unfold(1, _CLIP, 1)
+        clips = stretches[who, torch.randint_like(who, stretches.shape[1])].float()
+        # A turn starts or ends at the edge.
+        edge = _uniform(0.2 * _CLIP, 0.8 * _CLIP, *shape)
+        slope = torch.where(_chance(0.5, *shape), 1, -1) * _chance(0.22, *shape) / 400
+        clips *= ((torch.arange(_CLIP, device=DEVICE) - edge) * slope + 1).clamp_(0, 1)
+        if rooms:
+            responses = _pick(self.rooms, rooms)[:, : who.shape[1]]
+            dry, room = (torch.fft.rfft(x, _CLIP_AND_ROOM) for x in (clips[:rooms], responses))
+            clips[:rooms] = torch.fft.irfft(dry * room)[..., :_CLIP]
+        hops = _FRAMING.hop * _uniform(1 - _TEMPO, 1 + _TEMPO, who.numel(), 1)
+        starts = (hops * torch.arange(FRAMES, device=DEVICE)).long()
+        windows = clips.flatten(0, 1).unfold(1, _FRAMING.size, 1)
+        frames = windows[torch.arange(who.numel(), device=DEVICE)[:, None], starts]
+        return torch.fft.rfft(frames.mul_(self.window)).unflatten(0, who.shape)
 
 
-def example(
-    sources: np.ndarray, known: list[Talker], rounds: int, bandwidth: Bandwidth, weight: np.ndarray
-) -> Example:
-    """Describe the sum of ``sources``: one spectrum for each voice, then one for ``rest``."""
-    mixture, sources = sources.sum(axis=0), sources[:-1]
-    features = ANALYSER.features(power_of(mixture))
-    power = features**2
-    total = power.sum() + 1e-20
-    cross = ANALYSER.bands.gather(sources.real * mixture.real + sources.imag * mixture.imag)
-    ideal = np.clip(cross / (power + 1e-20), -20, 20)
-    energy = np.array([np.vdot(source, source).real for source in sources])
-    shares = np.zeros((len(sources) + 1, *features.shape), np.float32)
-    profiles = np.zeros((len(sources), RECIPE.bands + 1), np.float32)
-    if known or rounds:
-        voices = [Voice(t.name, t.dictionary, RECIPE, Bandwidth(), t.seconds) for t in known]
-        if known:
-            refiner = Refiner(voices, bandwidth).adapted(features, rounds)
-        else:
-            refiner, _ = found_blind(features, bandwidth, rounds)
-        shares, profiles = refiner.model.shares(features), refiner.profiles
-    return Example(
-        spectrum=log_spectrum(features),
-        shares=shares[:-1],
-        stranger=shares[-1],
-        profiles=profiles,
-        power=power / total,
-        ideal=ideal,
-        residue=np.maximum(energy - (cross * ideal).sum(axis=(1, 2)), 0) / total,
-        weight=weight[:-1].astype(np.float32),
-        blind=not (known or rounds),
-        unnamed=not known,
-    )
-
-
-def set_aside_examples(corpus: Corpus, cast: Cast) -> list[Example]:
-    """Every pair of the set-aside readers, twice each way, enrolled from another chapter."""
-    framing = channels.strided(SPEEDS[AS_RECORDED])
-    length = FRAMES * framing.hop + framing.lead
+def set_aside_mixtures(corpus: Corpus, cast: Cast) -> Mixtures:
+    """Every pair of the set-aside readers, four times each way, enrolled from another chapter."""
+    length = FRAMES * _FRAMING.hop + _FRAMING.lead
     random = np.random.default_rng(0)
-    talkers = []
+    speech, dictionaries, seconds = [], [], []
     for speaker in corpus.set_aside:
         heard, unheard = np.split(speaker.samples.astype(np.float32), [speaker.second_recording])
-        dictionary = learn_dictionary(framing.analyse(heard[: 120 * MODEL_RATE]))
-        talkers.append(
-            Talker(speaker.name, AS_RECORDED, unheard, dictionary, len(heard) / MODEL_RATE)
-        )
-    examples = []
-    for pair in [(a, b) for a in talkers for b in talkers if a is not b] * 2:
-        cuts = [t.unheard[random.integers(len(t.unheard) - length) :][:length] for t in pair]
-        sources = [channels.unit_power(framing.analyse(cut)) for cut in cuts]
-        stacked, known = np.stack([*sources, 0 * sources[0]]), list(pair[: cast.enrolled])
-        examples.append(example(stacked, known, cast.rounds, Bandwidth(), np.ones(3)))
-    return examples
+        speech.append(unheard)
+        dictionaries.append(learn_dictionary(_FRAMING.analyse(heard[: 120 * MODEL_RATE])))
+        seconds.append(len(heard) / MODEL_RATE)
+    pairs = np.argwhere(1 - np.eye(len(speech))).repeat(4, axis=0)
+    sources = np.zeros((len(pairs), 3, FRAMES, len(FREQUENCIES)), np.complex64)
+    for place, who in np.ndenumerate(pairs):
+        cut = speech[who][random.integers(len(speech[who]) - length) :][:length]
+        sources[place] = channels.unit_power(_FRAMING.analyse(cut))
+    known = pairs[:, : cast.enrolled]
+    heard, weight = (np.ones((len(pairs), *s), np.float32) for s in ((1, RECIPE.bands), (2,)))
+    arrays = sources, np.array(dictionaries)[known], np.float32(seconds)[known], heard, weight
+    return Mixtures(*(torch.from_numpy(array).to(DEVICE) for array in arrays))
 
 
-def _gain(decibels: float) -> np.float32:
-    return np.float32(10 ** (decibels / 20))
+def _different_people(speakers: Tensor, shape: tuple[int, int]) -> Tensor:
+    """Rows of places in the pool, with no speaker twice in a row."""
+    drawn = torch.randint(len(speakers), (3 * shape[0], shape[1]), device=DEVICE)
+    clashes = (speakers[drawn][:, None] == speakers[drawn][..., None]).sum(dim=(1, 2))
+    return drawn[clashes.argsort(stable=True)[: shape[0]]]
 
 
-def _speech(talker: Talker, room: np.ndarray | None, random: np.random.Generator) -> np.ndarray:
-    # People do not speak at quite the pitch that they enrolled at.
-    speed = np.clip(
-        talker.speed + random.choice([-2, -1, -1, *[0] * 7, 1, 1, 2]), 0, len(SPEEDS) - 1
-    )
-    framing = channels.strided(SPEEDS[speed])
-    length = FRAMES * framing.hop + framing.lead
-    start = random.integers(max(len(talker.unheard) - length, 1))
-    samples = np.resize(talker.unheard[start : start + length], length).astype(np.float32)
-    if random.random() < 0.22:
-        # The turn starts or ends here.
-        edge = random.integers(length // 5, 4 * length // 5)
-        ramp = np.clip((np.arange(length, dtype=np.float32) - edge) / 400, 0, 1)
-        samples *= ramp if random.random() < 0.5 else 1 - ramp
-    if room is not None:
-        samples = channels.in_room(samples, room)
-    if random.random() < 0.05:
-        samples = channels.through_codec(samples, random)
-    return channels.spectrum_at(samples, framing)
+def _chance(chance: float | Tensor, *shape: int) -> Tensor:
+    return torch.rand(shape, device=DEVICE) < chance
 
 
-def _recoloured(dictionary: np.ndarray, gain: np.ndarray) -> np.ndarray:
-    atoms = dictionary * np.interp(_CENTRES, FREQUENCIES, gain).astype(np.float32)
-    return atoms / np.linalg.norm(atoms, axis=1, keepdims=True)
+def _uniform(low: float, high: float, *shape: int) -> Tensor:
+    return torch.empty(shape, device=DEVICE).uniform_(low, high)
 
 
-def _add_noise(sources: np.ndarray, noise: np.ndarray) -> None:
+def _pick(stock: Tensor, *shape: int) -> Tensor:
+    return stock[torch.randint(len(stock), shape, device=DEVICE)]
+
+
+def _gain(decibels: Tensor) -> Tensor:
+    return 10 ** (decibels / 20)
+
+
+def _frame_power(spectra: Tensor) -> Tensor:
+    return torch.linalg.vector_norm(torch.view_as_real(spectra).flatten(-2), dim=-1) ** 2
+
+
+def _to_unit_power(spectra: Tensor) -> Tensor:
+    return (_frame_power(spectra).mean(dim=-1)[..., None, None] + 1e-9).rsqrt()
+
+
+def _add_noise(sources: Tensor, noise: Tensor) -> None:
     """Noise stays with someone who has the turn alone, and otherwise belongs to ``rest``."""
-    loud = power_of(sources).sum(axis=2) > 0.01
-    turns = scipy.ndimage.maximum_filter1d(loud, _TURN_FRAMES, axis=1)
-    owner = np.where(turns.sum(axis=0) == 1, turns.argmax(axis=0), len(sources) - 1)
-    sources[owner, np.arange(FRAMES)] += noise
+    loud = (_frame_power(sources) > 0.01).float()
+    turns = functional.max_pool1d(loud, _TURN_FRAMES, 1, _TURN_FRAMES // 2)
+    owner = torch.where(turns.sum(dim=1) == 1, turns.argmax(dim=1), sources.shape[1] - 1)
+    mixture, frame = (torch.arange(size, device=DEVICE) for size in owner.shape)
+    sources[mixture[:, None], owner, frame] += noise

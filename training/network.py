@@ -160,13 +160,6 @@ class Separator(nn.Module):
         with torch.autocast(claims.device.type, enabled=False):
             return claims / (1 + _among(together, claims))
 
-    def compile_parts(self) -> None:
-        """Parts of one kind share their code, so this is far quicker than compiling the whole."""
-        for part in self.modules():
-            if isinstance(part, Block | Local):
-                part.compile(dynamic=False)
-        self.evidence = torch.compile(self.evidence, dynamic=False)
-
 
 def _convolved(cells: Tensor, weight: Tensor, padding: int) -> Tensor:
     planes = functional.conv2d(cells.permute(0, 3, 1, 2), weight, padding=(padding, 1))

@@ -15,7 +15,10 @@ from torch.overrides import TorchFunctionMode
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 #: Whether bfloat16 is done in hardware. Elsewhere it is some thirty times slower than float32.
 HALVED = DEVICE.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
-_WARM_STEPS = 60
+#: Wraps a function, so that it works in bfloat16 where that is quick.
+halved = torch.autocast(DEVICE.type, torch.bfloat16, enabled=HALVED)
+torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.benchmark = True
+_WARM_STEPS = 200
 # The rate holds for this share of a run, and then falls in a straight line to nothing.
 _STEADY_SHARE = 0.35
 # The few weights outside the big matrices need longer steps.
@@ -55,7 +58,7 @@ def optimise(
     layers = [m.weight for m in network.modules() if isinstance(m, nn.Linear)]
     rest = [p for p in network.parameters() if not any(p is layer for layer in layers)]
     optimisers = [
-        torch.optim.Muon(layers, weight_decay=0.05, ns_steps=4, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.Muon(layers, weight_decay=0.08, ns_steps=4, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0, fused=True),
     ]
     parts = [network, *optimisers]
@@ -68,28 +71,30 @@ def optimise(
     for number in count(first_round):
         if step >= steps:
             return
-        start, losses = time.process_time(), []
+        start, losses = time.monotonic(), []
         for batch in batches(np.random.default_rng([seed, number])):
             share = min((step + 1) / _WARM_STEPS, 1, (1 - step / steps) / (1 - _STEADY_SHARE))
-            with torch.autocast(DEVICE.type, torch.bfloat16, enabled=HALVED):
-                value = loss(step / steps, *(part.to(DEVICE) for part in batch))
+            value = halved(loss)(step / steps, *(part.to(DEVICE) for part in batch))
             value.backward()
-            nn.utils.clip_grad_norm_(network.parameters(), 10.0, error_if_nonfinite=True)
+            nn.utils.clip_grad_norm_(network.parameters(), 10.0)
             for optimiser, factor in zip(optimisers, (1, _ADAM_FACTOR), strict=True):
                 optimiser.param_groups[0]["lr"] = rate * share * factor
                 with nullcontext() if HALVED else _Unhalved():
                     optimiser.step()
                 optimiser.zero_grad()
-            losses.append(value.item())
+            losses.append(value.detach())
             if (step := step + 1) == steps:
                 break
+        # Asking for this at each step would make a GPU wait.
+        if not np.isfinite(mean := torch.stack(losses).mean().item()):
+            raise FloatingPointError(f"the loss was {mean} before step {step}")
         state = {"step": step, "round": number + 1, "states": [p.state_dict() for p in parts]}
         torch.save(state, checkpoint.with_suffix(".new"))
         checkpoint.with_suffix(".new").replace(checkpoint)
         with torch.no_grad(), torch.compiler.set_stance("force_eager"):
             verdict = judge()
-        seconds = time.process_time() - start
-        print(f"step {step}: loss {np.mean(losses):.2f}, {verdict} ({seconds:.0f} s)", flush=True)
+        seconds = time.monotonic() - start
+        print(f"step {step}: loss {mean:.2f}, {verdict} ({seconds:.0f} s)", flush=True)
 
 
 def weights_in(checkpoint: Path) -> dict[str, Tensor]:

@@ -10,7 +10,7 @@ STRIDE = 2
 #: A frame's level is judged against this many of those, itself and before: about a second.
 LEVEL_FRAMES = 32
 # Cells more than 60 dB below the mean cell all look alike.
-_RANGE = np.float32(1e-6)
+RANGE = np.float32(1e-6)
 
 
 def log_spectrum(features: Floats) -> Floats:
@@ -18,7 +18,7 @@ def log_spectrum(features: Floats) -> Floats:
     energy = np.einsum("tb,tb->t", features, features, dtype=np.float64) / features.shape[1]
     level = np.convolve(energy, np.full(LEVEL_FRAMES, 1 / LEVEL_FRAMES))[: len(energy)]
     relative = features / np.sqrt(np.where(level > 0, level, 1)).astype(np.float32)[:, None]
-    spectrum: Floats = np.log(relative * relative + _RANGE) * np.float32(0.25) + np.float32(1.25)
+    spectrum: Floats = np.log(relative * relative + RANGE) * np.float32(0.25) + np.float32(1.25)
     return spectrum
 
 

@@ -16,13 +16,13 @@ from unmingle.arrays import Flags, Floats
 Loss: TypeAlias = Literal["squared", "kl"]
 
 # Keeps values clear of denormal floats, which are slow, and of zero, which no update leaves.
-_FLOOR = np.float32(1e-10)
+FLOOR = np.float32(1e-10)
 # An accelerated update squares its factor this many times, in turn: steps of 1, 4, 1 and 8 times
 # the plain one. Near a minimum a mode with eigenvalue m in (0, 1] shrinks in each cycle by
 # (1 - m)²(1 - 4m)(1 - 8m), which stays within ±1, while slow modes move 3.5 times as fast.
 _SQUARINGS = (0, 2, 0, 3)
 # Far from a minimum that argument fails, so a factor is held to this range before it is squared.
-_TRUSTED_FACTORS = (np.float32(0.05), np.float32(2))
+TRUSTED_FACTORS = (np.float32(0.05), np.float32(2))
 # Accelerated, the atoms learn from each of a few interleaved parts of the data in turn, and each
 # step repeats this power of the one before.
 _MOST_PARTS, _ROWS_PER_ATOM, _MOMENTUM = 4, 3, 0.6
@@ -53,7 +53,7 @@ def cost(data: Floats, dictionary: Floats, activations: Floats, settings: Settin
     """The cost of each row."""
     model = activations @ dictionary
     if settings.loss == "kl":
-        misfit = data * np.log((data + _FLOOR) / (model + _FLOOR)) - data + model
+        misfit = data * np.log((data + FLOOR) / (model + FLOOR)) - data + model
     else:
         misfit = 0.5 * (data - model) ** 2
     total: Floats = misfit.sum(axis=1) + settings.sparsity * activations.sum(axis=1)
@@ -85,7 +85,7 @@ class Solver:
 
     def start(self, data: Floats) -> Floats:
         """Equal activations that give each row about the right total."""
-        level = data.sum(axis=1, keepdims=True) / self._mass.sum() + _FLOOR
+        level = data.sum(axis=1, keepdims=True) / self._mass.sum() + FLOOR
         return np.repeat(level, len(self.dictionary), axis=1)
 
     def target(self, data: Floats) -> Floats:
@@ -96,11 +96,11 @@ class Solver:
         """One update of ``activations``, in place."""
         model = activations @ self.dictionary
         if self.settings.loss == "kl":
-            model += _FLOOR
+            model += FLOOR
             factor = np.divide(target, model, out=model) @ self._transposed
         else:
             factor = model @ self._transposed
-            factor += np.float32(self.settings.sparsity) + _FLOOR
+            factor += np.float32(self.settings.sparsity) + FLOOR
             np.divide(target, factor, out=factor)
         _scale(activations, factor, squarings)
 
@@ -143,9 +143,9 @@ def learn(data: Floats, atoms: int, settings: Settings, *, seed: int = 0) -> tup
             factor = _sweep(rows, Solver(dictionary, settings), weights, squarings)
             if factor is not None:
                 if settings.accelerated:
-                    factor = factor.clip(*_TRUSTED_FACTORS) * change**_MOMENTUM
-                updated = _unit(np.maximum(dictionary * factor, _FLOOR))
-                dictionary, change = updated, (updated / (dictionary + _FLOOR)).clip(0.2, 3)
+                    factor = factor.clip(*TRUSTED_FACTORS) * change**_MOMENTUM
+                updated = _unit(np.maximum(dictionary * factor, FLOOR))
+                dictionary, change = updated, (updated / (dictionary + FLOOR)).clip(0.2, 3)
         if settings.tolerance and iteration % _CHECK_EVERY == 0:
             now = cost(data, dictionary, activations, settings).sum(keepdims=True)
             if _settled(before, now, settings).all():
@@ -163,7 +163,7 @@ def _sweep(data: Floats, solver: Solver, activations: Floats, squarings: int) ->
         rows, weights = data[first : first + solver.rows], activations[first : first + solver.rows]
         solver.update(solver.target(rows), weights, squarings)
         if not squarings:
-            pull += weights.T @ (rows / (weights @ dictionary + _FLOOR) if kl else rows)
+            pull += weights.T @ (rows / (weights @ dictionary + FLOOR) if kl else rows)
     if squarings:
         # A long step overshoots until the next plain one, and atoms must not learn from that.
         return None
@@ -173,17 +173,17 @@ def _sweep(data: Floats, solver: Solver, activations: Floats, squarings: int) ->
     # What they have in common only shortens the step.
     common = np.minimum(outward, inward) * solver.settings.accelerated
     rise, fall = pull + dictionary * (outward - common), push + dictionary * (inward - common)
-    factors: Floats = (rise + _FLOOR) / (fall + _FLOOR)
+    factors: Floats = (rise + FLOOR) / (fall + FLOOR)
     return factors
 
 
 def _scale(values: Floats, factor: Floats, squarings: int) -> None:
     if squarings:
-        np.clip(factor, *_TRUSTED_FACTORS, out=factor)
+        np.clip(factor, *TRUSTED_FACTORS, out=factor)
         for _ in range(squarings):
             factor *= factor
     values *= factor
-    np.maximum(values, _FLOOR, out=values)
+    np.maximum(values, FLOOR, out=values)
 
 
 def _settled(before: Floats, now: Floats, settings: Settings) -> Flags:
@@ -192,5 +192,5 @@ def _settled(before: Floats, now: Floats, settings: Settings) -> Flags:
 
 
 def _unit(atoms: Floats) -> Floats:
-    unit: Floats = atoms / np.maximum(np.linalg.norm(atoms, axis=1, keepdims=True), _FLOOR)
+    unit: Floats = atoms / np.maximum(np.linalg.norm(atoms, axis=1, keepdims=True), FLOOR)
     return unit

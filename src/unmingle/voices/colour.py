@@ -11,14 +11,14 @@ from unmingle.voices.voice import Voice
 
 # These were chosen on the training speakers who are set aside.
 # The filter is blurred by a Gaussian of this many bands, so that it cannot follow harmonics.
-_BLUR_BANDS = 2.5
+BLUR_BANDS = 2.5
 # Activations soak up most of a mismatch, so the ratio that is left is raised to this power.
-_STEP = 3
+STEP = 3
 # A frame counts by this power of the voice's share of it, and hardly at all below some weight.
-_DOMINANCE, _LEAST_WEIGHT = 3, 0.02
+DOMINANCE, LEAST_WEIGHT = 3, 0.02
 # Belief that the voice is as it was, in frames and as a share of them. It keeps someone who is
 # absent from learning what leaks into their track.
-_PRIOR_FRAMES, _PRIOR_SHARE = 2, 0.01
+PRIOR_FRAMES, PRIOR_SHARE = 2, 0.01
 _TINY = 1e-30
 
 
@@ -26,15 +26,15 @@ def recoloured(voice: Voice, features: Floats, mask: Floats, heard: slice) -> Vo
     """The voice that better fits its ``mask``'s share of a mixture's ``(frames, bands)``."""
     track = (features * mask)[:, heard]
     own, total = track.sum(axis=1), features[:, heard].sum(axis=1) + _TINY
-    weights = np.sqrt(own / total.mean()) * (own / total) ** _DOMINANCE - _LEAST_WEIGHT
+    weights = np.sqrt(own / total.mean()) * (own / total) ** DOMINANCE - LEAST_WEIGHT
     seen, weights = levelled(track[weights > 0]), weights[weights > 0]
     solver = MixtureModel([voice.dictionary], voice.recipe.separating, heard).solver
     fitted = solver.solve(seen) @ solver.dictionary
     usual = levelled(solver.dictionary).mean(axis=0)
-    prior = (_PRIOR_FRAMES + _PRIOR_SHARE * len(track)) * usual + _TINY
+    prior = (PRIOR_FRAMES + PRIOR_SHARE * len(track)) * usual + _TINY
     bands = np.arange(len(usual))
-    blur = np.exp(-0.5 * ((bands[:, None] - bands) / _BLUR_BANDS) ** 2)
-    gains = ((weights @ seen + prior) @ blur / ((weights @ fitted + prior) @ blur)) ** _STEP
+    blur = np.exp(-0.5 * ((bands[:, None] - bands) / BLUR_BANDS) ** 2)
+    gains = ((weights @ seen + prior) @ blur / ((weights @ fitted + prior) @ blur)) ** STEP
     atoms = voice.dictionary.copy()
     atoms[:, heard] *= gains
     atoms /= np.linalg.norm(atoms, axis=1, keepdims=True) + _TINY
