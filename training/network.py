@@ -19,7 +19,7 @@ HIDDEN = 256
 #: Bands are taken in pairs, with this many channels for each pair.
 PLACES, CHANNELS = BANDS // 2, 16
 DILATIONS = ((1, 4), (2, 16, 4), (1, 2))
-_GATHERED = 4
+_PLANES, _GATHERED = 8, 4
 # Shares are no surer than 25 dB.
 _FLOOR = 3e-3
 
@@ -112,7 +112,7 @@ class Separator(nn.Module):
     def __init__(self, live: bool) -> None:
         super().__init__()
         # Live, this is the only layer that looks ahead.
-        self.first = nn.Conv2d(CHANNELS, CHANNELS, 3, bias=False)
+        self.first = nn.Conv2d(2 * _PLANES, CHANNELS, 3, bias=False)
         self.frame = nn.Linear(2 * BANDS, WIDTH, bias=False)
         self.profile = nn.Linear(BANDS + 1, WIDTH)
         self.role = nn.Embedding(3, WIDTH)
