@@ -80,7 +80,7 @@ def spoilt_frames(missing: Flags, framing: Framing) -> Flags:
 def _by_frame(values: Flags | Floats, framing: Framing) -> Floats:
     """The mean of a value for each sample, under each frame's window."""
     padding = framing.count(len(values)) * framing.hop - len(values)
-    padded = np.pad(values, (framing.lead, padding))
+    padded = np.pad(values.astype(np.float32), (framing.lead, padding))
     frames = np.lib.stride_tricks.sliding_window_view(padded, framing.size)[:: framing.hop]
     means: Floats = frames @ framing.window**2 / (framing.size / 2)
     return means
@@ -185,12 +185,12 @@ def _magnitudes(predicted: Floats, hidden: Flags, doubt: Floats, bin_hz: float) 
     """The ``predicted`` power gives way to the model's levels as each frame's ``doubt`` grows."""
     levels = decibels(predicted, _RANGE_DB)
     filled = fill_bins(levels, bin_hz, np.broadcast_to(hidden[:, None], levels.shape))
-    magnitudes: Floats = 10 ** ((levels + doubt[:, None] * (filled - levels)) / 20)
+    magnitudes = 10 ** ((levels + doubt[:, None] * (filled - levels)) / 20)
     # A mean in decibels flattens peaks whose place is unsure, which loses most of the loudness.
     loudness, frames = np.log(np.linalg.norm(magnitudes, axis=1)), np.arange(len(levels))
     wanted = np.interp(frames, frames[~hidden], loudness[~hidden])
-    magnitudes *= np.exp(wanted - loudness)[:, None]
-    return magnitudes
+    restored: Floats = magnitudes * np.exp(wanted - loudness, dtype=np.float32)[:, None]
+    return restored
 
 
 def _predicted(samples: Floats, missing: Flags, rate: int) -> Floats:
