@@ -91,7 +91,7 @@ class Processes:
 
 def serve() -> None:
     """A worker's life. If the parent is gone, its next word fails, and it clears up and ends."""
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    signal.signal(signal.SIGTERM, _stop)
     # Nothing that a library prints may get into the pipe.
     with suppress(EOFError, OSError), os.fdopen(os.dup(1), "wb") as answers:
         os.dup2(2, 1)
@@ -103,6 +103,12 @@ def serve() -> None:
                 _send(answers, ("failed", error))
             else:
                 _send(answers, ("done", done))
+
+
+def _stop(number: int, _: object) -> None:
+    """Unwind, and say no more: a compiled library that is loading prints what interrupts it."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    sys.exit(128 + number)
 
 
 def _send(pipe: IO[bytes] | None, message: object) -> None:
