@@ -59,8 +59,8 @@ class Scenes:
         random = self.random
         order = random.choice(len(self.people), 36, replace=False, p=self.chances)
         present = order[: random.choice(len(PEOPLE), p=PEOPLE)]
-        known = [person for person in present if random.random() > STRANGERS]
-        size = random.choice([2, 3, 4, 8, 16, 32], p=[0.11, 0.11, 0.11, 0.21, 0.4, 0.06])
+        size = random.choice([1, 2, 3, 4, 8, 16, 32], p=[0.1, 0.1, 0.1, 0.1, 0.18, 0.37, 0.05])
+        known = [person for person in present if random.random() > STRANGERS + 0.5 / size**2]
         lined_up = [*known, *order[len(present) :]][:size]
         excerpt = loud_frames(self._features(present), self.recipe)
         if not len(excerpt):
@@ -69,7 +69,7 @@ class Scenes:
         dictionaries = [self.dictionaries[person] for person in lined_up]
         hearing = Hearing(Lineup(dictionaries, self.recipe, self.crowd, heard), excerpt)
         pair = hearing.best_pair()
-        found = [(voice, pair) for voice in pair]
+        found = [(voice, pair) for voice in pair if voice < size]
         if size > 2 and (len(known) > 2 or random.random() < 0.3):
             trio = hearing.best_with_one_more([pair])
             found += [(voice, trio) for voice in trio if voice not in pair]
@@ -175,7 +175,7 @@ def main() -> None:
     parser = add_folder_options(argparse.ArgumentParser(description=__doc__))
     parser.add_argument("--preset", choices=PRESETS, default="default")
     parser.add_argument("--speakers", type=int, default=72, help="how many to enrol")
-    parser.add_argument("--excerpts", type=int, default=3_600)
+    parser.add_argument("--excerpts", type=int, default=12_000)
     options = parser.parse_args()
     scenes = Scenes(Corpus.load(options.data, options.runs), options.preset, options.speakers)
     examples = [example for _ in range(options.excerpts) for example in scenes.examples()]

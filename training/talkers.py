@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -21,8 +20,6 @@ from unmingle.voices.recipe import MODEL_RATE, is_speech
 #: Talkers who arrive together.
 PARCEL = 16
 _EXCERPT = 16 * MODEL_RATE
-# Half the recipe's iterations and every other frame give dictionaries as good, to 0.1 dB.
-_QUICK_RECIPE = replace(RECIPE, learning=replace(RECIPE.learning, iterations=21))
 
 
 class Talkers(NamedTuple):
@@ -38,7 +35,7 @@ class Talkers(NamedTuple):
 def learn_dictionary(spectrum: np.ndarray) -> np.ndarray:
     features = ANALYSER.features(power_of(spectrum))
     frames = RECIPE.training_frames(features[is_speech(features)])
-    atoms = enrolment.learn_dictionary(frames[:: 1 + len(frames) // 2_500], _QUICK_RECIPE)
+    atoms = enrolment.learn_dictionary(frames[:: 1 + len(frames) // 2_500], RECIPE)
     return np.pad(atoms, ((0, RECIPE.atoms - len(atoms)), (0, 0)))
 
 

@@ -274,7 +274,8 @@ def test_dask_gives_the_same_bytes_though_a_worker_dies(archive, given, finished
     assert run.returncode == 1
     assert "bad.wav: is damaged, or not audio" in said
     assert "in/long.wav: wrote out/long/" in said
-    assert said.endswith("3 done, 0 skipped, 1 failed\n")
+    # What the dead worker had finished but not yet reported is found to be up to date.
+    assert said.endswith(("3 done, 0 skipped, 1 failed\n", "2 done, 1 skipped, 1 failed\n"))
     assert contents("out") == finished
 
 

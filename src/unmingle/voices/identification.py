@@ -29,13 +29,13 @@ _NOMINATIONS = 8
 _LUCK = 0.6
 # In a short clip, someone who is only ever heard under a known voice has no chance to be heard
 # clearly. If a second person is plainly there, the best fit gains up to these log odds.
-_BENEFIT_OF_DOUBT = 3.0
+_BENEFIT_OF_DOUBT = 1.5
 # In training the judge met only three in ten of the third voices that were not there.
 _THIRD_IS_RARER = math.log(10 / 3)
+# A lone voice has no rival for a stranger to resemble more, so it must be this much surer.
+_UNRIVALLED = 1.5
 # Told how many are there, we still leave out a voice whose log odds are below this.
 _RULED_OUT = -5.0
-# One in this many of the crowd's atoms make about as many as a voice has.
-_DECOY_EVERY = 15
 
 
 def identify(
@@ -71,7 +71,8 @@ def present_in(
     """Those of ``voices`` who are heard: at most ``speakers`` of them, in the order given."""
     odds = odds_of_presence(survey, voices, speakers, progress)
     # With more people than voices some are strangers, so the number says nothing of the rest.
-    bar = _RULED_OUT if speakers and speakers <= len(voices) else 0
+    unsure = _UNRIVALLED if len(voices) == 1 else 0
+    bar = _RULED_OUT if speakers and speakers <= len(voices) else unsure
     likeliest = np.argsort(-odds, kind="stable")[:speakers]
     return [voices[place] for place in sorted(likeliest) if odds[place] > bar]
 
@@ -83,12 +84,9 @@ def odds_of_presence(
     judge = judge_for(voices[0].recipe)
     heard = heard_bands(voices, survey.bandwidth)
     dictionaries = [voice.dictionary for voice in voices]
-    if len(voices) == 1:
-        # Evidence is a comparison within a pair, so a lone voice stands beside a decoy.
-        dictionaries.append(judge.crowd[::_DECOY_EVERY])
-    verdicts: list[list[float]] = [[] for _ in dictionaries]
     with single_threaded_products():
         lineup = Lineup(dictionaries, voices[0].recipe, judge.crowd, heard)
+        verdicts: list[list[float]] = [[] for _ in lineup.dictionaries]
         chosen, count = _nominated(survey, voices[0].recipe, lineup, progress)
         benefit = _BENEFIT_OF_DOUBT if count == 1 and len(voices) > 1 and not speakers else 0.0
         for done, excerpt in enumerate(chosen, 1):
@@ -153,6 +151,10 @@ def _verdict(
         voice: float(own) + benefit * _chance(two_people.mean()) * _chance(partner + 1)
         for voice, own, partner in zip(group, present, present[::-1], strict=True)
     }
+    if voices > 1 and not speakers:
+        # A second voice is no likelier than a second person.
+        weaker = group[present.argmin()]
+        odds[weaker] = min(odds[weaker], float(two_people.mean()))
     while len(group) < min(voices, speakers or voices, LARGEST_GROUP):
         if not speakers and present.min() < 0:
             break

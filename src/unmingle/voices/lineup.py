@@ -31,8 +31,12 @@ LARGEST_GROUP = max(_SHORTLIST)
 # The crowd's atoms that come nearest to the excerpt stand for a stranger, in a voice's number.
 _STRANGER_ATOMS = 256
 _STRANGER = -1
+# One in this many of the crowd's atoms make about as many as a voice has.
+_DECOY_EVERY = 15
 # The judge has met no longer line-up.
 _LONGEST_JUDGED = 32
+# The lowest bands show pitch, which tells people apart who share a microphone.
+_BASS_SHARE = 0.35
 _TINY = np.float32(1e-20)
 
 
@@ -49,6 +53,10 @@ class Lineup:
         self._scale = 1 / _unit(crowd).mean(axis=0)[heard]
         self.crowd = _unit(self.whitened(crowd))
         self.dictionaries = [_unit(self.whitened(dictionary)) for dictionary in dictionaries]
+        self.voices = len(dictionaries)
+        if self.voices == 1:
+            # Evidence is a comparison within a pair, so a lone voice stands beside a decoy.
+            self.dictionaries.append(self.crowd[::_DECOY_EVERY])
 
     def whitened(self, spectra: Floats) -> Floats:
         scaled: Floats = spectra[:, self.heard] * self._scale
@@ -96,24 +104,21 @@ class Hearing:
         return self.best_of(ranked[: _SHORTLIST[len(ranked[0])]])
 
     def best_of(self, groups: Iterable[Group]) -> Group:
-        return min(groups, key=lambda group: float(self._fit(group)[0].sum()))
+        return min(groups, key=lambda group: float(self._fit(group)[0][0].sum()))
 
     def evidence(self, voice: int, group: Group) -> Floats:
         """What the judge weighs: how fits with ``voice`` compare with fits with a stranger."""
         others = tuple(member for member in group if member != voice)
-        stranger = self._fit((_STRANGER,))[0]
-        alone, whole = self._fit((voice,))[0], self._fit(group)[0]
-        without = self._fit(others)[0]
-        replaced = self._fit((_STRANGER, *others))[0]
-        joined = self._fit((_STRANGER, *group))[0]
+        groups = (_STRANGER,), (voice,), group, others, (_STRANGER, *others), (_STRANGER, *group)
+        stranger, alone, whole, without, replaced, joined = (self._fit(g)[0] for g in groups)
         own, crowd = self._distances[voice], self._crowd_distances
         rivals = np.vstack([self._distances[list(others)], crowd]).min(axis=0)
         series = [
-            stranger - alone,
-            stranger - without,
-            without - whole,
-            replaced - whole,
-            replaced - joined,
+            *(stranger - alone),
+            *(stranger - without),
+            *(without - whole),
+            *(replaced - whole),
+            *(replaced - joined),
             self._fit(group)[1][group.index(voice)],
             rivals - own,
             crowd,
@@ -125,18 +130,18 @@ class Hearing:
             [
                 *(values.mean() for values in series),
                 *(np.convolve(values, span / len(span), "valid").max() for values in series),
-                stranger.mean(),
+                *stranger.mean(axis=1),
                 len(group),
                 self._heard_share,
                 np.log(len(own)),
                 np.log(sizes[group.index(voice)] / np.mean(sizes)),
-                np.log(min(len(self._distances), _LONGEST_JUDGED)),
+                np.log(min(self._lineup.voices, _LONGEST_JUDGED)),
             ],
             np.float32,
         )
 
     def _fit(self, group: Group) -> tuple[Floats, Floats]:
-        """Each frame's cost for a band, and each member's share of its activations."""
+        """Each frame's cost for a band, over all and in the bass; each member's share of it."""
         if group not in self._fits:
             parts = [
                 self._stranger if member == _STRANGER else self._lineup.dictionaries[member]
@@ -144,8 +149,13 @@ class Hearing:
             ]
             dictionary = np.concatenate(parts)
             activations = Solver(dictionary, self._lineup.fit).solve(self._frames)
-            costs = cost(self._frames, dictionary, activations, self._lineup.fit)
-            costs /= dictionary.shape[1]
+            fit, bands = self._lineup.fit, dictionary.shape[1]
+            costs = np.stack(
+                [
+                    cost(self._frames[:, :top], dictionary[:, :top], activations, fit) / top
+                    for top in (bands, int(_BASS_SHARE * bands))
+                ]
+            )
             starts = np.cumsum([0, *map(len, parts[:-1])])
             used = np.add.reduceat(activations, starts, axis=1).T
             self._fits[group] = costs, used / used.sum(axis=0)

@@ -109,7 +109,7 @@ PRESETS = {
         pooling="power",
         level_each_frame=False,
         atoms=256,
-        learning=Settings("kl", sparsity=1.5, iterations=41),
+        learning=Settings("kl", sparsity=1.5, iterations=21),
         separating=Settings("kl", sparsity=0.75, iterations=13),
         mask_power=2.0,
     ),
