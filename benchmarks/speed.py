@@ -221,7 +221,8 @@ def cores(folder: Path) -> None:
     file = written(folder / "long.wav", talk().mixture, 900)
     for name, given in (("two voices", saved_voices(folder)[1]), ("conversation", [])):
         line = [*UNMINGLE, "separate", file, *given, "-o", folder / "out", "-f"]
-        one, two = (command_cost(line, cores=count).seconds for count in (1, 2))
+        rounds = [[command_cost(line, cores=count).seconds for count in (1, 2)] for _ in range(3)]
+        one, two = np.min(rounds, axis=0)
         show(f"15 minutes, {name}: one core, two, ratio", one, two, one / two)
 
 

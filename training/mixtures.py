@@ -21,7 +21,7 @@ _FRAMING = channels.strided(SPEEDS[AS_RECORDED])
 _TEMPO = 0.14
 # Room for the fastest tempo; with a room's response, it makes a quick FFT.
 _CLIP, _CLIP_AND_ROOM = 75_520, 81_920
-_IN_ROOMS = 0.25
+_IN_ROOMS = 1 / 3
 # A turn holds through pauses of up to 0.4 s.
 _TURN_FRAMES = 13
 #: By the number enrolled: the chance that each track's person speaks, and that a stranger does.

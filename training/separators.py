@@ -25,8 +25,10 @@ from training.optimising import DEVICE, add_run_options, halved, optimise, weigh
 from training.talkers import Talkers
 
 _RATE = 2e-3
-#: Mixtures are made in so many lots of one cast each. A batch takes a slice of every lot.
+#: Mixtures are made in so many lots of one cast each. A batch is made of slices of lots.
 _LOTS = 24
+# The tracks of a slice are whole mixtures, of two tracks or of three.
+_SLICE = 6
 # Making a mixture costs about as much as learning from it once.
 _REPEATS = 2
 #: A round has one talker for so many of its tracks.
@@ -47,7 +49,7 @@ COURSES = {
         {
             **{Cast(0): 3, Cast(0, 1): 1, Cast(0, 2): 1},
             **{Cast(1): 2, Cast(1, 1): 2, Cast(1, 2): 1},
-            **{Cast(2): 3, Cast(2, 1): 6, Cast(3): 1, Cast(3, 1): 4},
+            **{Cast(2): 2, Cast(2, 1): 6, Cast(3): 1, Cast(3, 1): 5},
         },
         24_000,
     ),
@@ -98,15 +100,17 @@ def batches(
 ) -> Iterator[list[Tensor]]:
     """One round, of batches of ``size`` tracks: new talkers, and five sets of mixtures of them."""
     torch.manual_seed(random.integers(2**62))
-    parcels = islice(supply, 5 * _LOTS * size // _TRACKS_PER_TALKER // talkers.PARCEL)
+    lot_size = max(size, _LOTS * _SLICE)
+    parcels = islice(supply, 5 * _LOTS * lot_size // _TRACKS_PER_TALKER // talkers.PARCEL)
     pool = Talkers(*(torch.cat([p.to(DEVICE) for p in ps]) for ps in zip(*parcels, strict=True)))
     casts = [cast for cast, lots in course.casts.items() for _ in range(lots)]
     for _ in range(5):
-        lots = [examples(studio.mix(pool, c, size // c.tracks), c, masks) for c in casts]
+        lots = [examples(studio.mix(pool, c, lot_size // c.tracks), c, masks) for c in casts]
         for _ in range(_REPEATS):
             for firsts in random.permuted(np.tile(np.arange(_LOTS), (_LOTS, 1)), axis=1).T:
-                slices = zip(lots, firsts, strict=True)
-                yield collate([[part[first::_LOTS] for part in lot] for lot, first in slices])
+                slices = [[p[at::_LOTS] for p in lot] for lot, at in zip(lots, firsts, strict=True)]
+                for chosen in random.permutation(_LOTS).reshape(lot_size // size, -1):
+                    yield collate([slices[place] for place in chosen])
 
 
 def judge(network: Separator, cases: dict[Cast, Mixtures]) -> str:
@@ -124,7 +128,7 @@ def judge(network: Separator, cases: dict[Cast, Mixtures]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", choices=COURSES)
-    parser.add_argument("--batch", type=int, default=432, choices=(144, 288, 432, 576))
+    parser.add_argument("--batch", type=int, default=432, choices=(24, 48, 144, 288, 432, 576))
     options = add_run_options(add_folder_options(parser)).parse_args()
     course, checkpoint = COURSES[options.model], options.runs / f"{options.model}.pt"
     seed = options.seed + 1_000 * list(COURSES).index(options.model)

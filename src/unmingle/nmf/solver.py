@@ -25,7 +25,8 @@ _SQUARINGS = (0, 2, 0, 3)
 TRUSTED_FACTORS = (np.float32(0.05), np.float32(2))
 # Accelerated, the atoms learn from each of a few interleaved parts of the data in turn, and each
 # step repeats this power of the one before.
-_MOST_PARTS, _ROWS_PER_ATOM, _MOMENTUM = 4, 3, 0.6
+_MOST_PARTS, _ROWS_PER_ATOM = 4, 3
+_MOMENTUM = {"kl": 0.6, "squared": 0.87}
 # Updates between two tests for convergence: a whole number of cycles.
 _CHECK_EVERY = 8
 # Activations updated at once, so that they and their factors stay in a 1 MB cache.
@@ -143,7 +144,7 @@ def learn(data: Floats, atoms: int, settings: Settings, *, seed: int = 0) -> tup
             factor = _sweep(rows, Solver(dictionary, settings), weights, squarings)
             if factor is not None:
                 if settings.accelerated:
-                    factor = factor.clip(*TRUSTED_FACTORS) * change**_MOMENTUM
+                    factor = factor.clip(*TRUSTED_FACTORS) * change ** _MOMENTUM[settings.loss]
                 updated = _unit(np.maximum(dictionary * factor, FLOOR))
                 dictionary, change = updated, (updated / (dictionary + FLOOR)).clip(0.2, 3)
         if settings.tolerance and iteration % _CHECK_EVERY == 0:
