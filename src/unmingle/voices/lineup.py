@@ -150,7 +150,7 @@ class Hearing:
             dictionary = np.concatenate(parts)
             activations = Solver(dictionary, self._lineup.fit).solve(self._frames)
             fit, bands = self._lineup.fit, dictionary.shape[1]
-            costs = np.stack(
+            costs: Floats = np.stack(
                 [
                     cost(self._frames[:, :top], dictionary[:, :top], activations, fit) / top
                     for top in (bands, int(_BASS_SHARE * bands))
