@@ -157,7 +157,11 @@ def test_threads_do_not_change_the_result(mixture, voices):
 
 
 @pytest.mark.parametrize("with_voices", [True, False])
-def test_memory_does_not_grow_with_length(with_voices, speech, voices, tmp_path, request):
+def test_memory_does_not_grow_with_length(
+    with_voices, speech, voices, tmp_path, request, monkeypatch
+):
+    # On several threads, the peak depends on which blocks happen to be in hand together.
+    monkeypatch.setattr("unmingle.batch.running.default_threads", lambda: 1)
     if not with_voices:
         request.getfixturevalue("segmentation")
     turns = np.concatenate(list(speech.values()))
